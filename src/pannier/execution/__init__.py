@@ -1,0 +1,1 @@
+"""Who runs a branch, with progress, cancellation and the result limit."""

@@ -1,0 +1,1 @@
+"""Files in, and result files in and out."""

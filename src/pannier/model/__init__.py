@@ -1,0 +1,1 @@
+"""The data, its thresholds and errors, and the shape of results."""

@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    max_examples=int(os.environ.get("PANNIER_EXAMPLES", "60")),
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets, which the repository does not hold."""
+    if "PANNIER_DATA" not in os.environ:
+        pytest.skip("PANNIER_DATA is not set")
+    return Path(os.environ["PANNIER_DATA"])
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("compiled") and os.environ.get("NUMBA_DISABLE_JIT") == "1":
+        pytest.skip("too large to run without the JIT")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "compiled: needs the JIT")
