@@ -1,0 +1,36 @@
+"""Passes over the transactions whose results add up, or join up, across parts."""
+
+from collections.abc import Callable
+from functools import singledispatch
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from pannier.execution.job import Job
+from pannier.execution.workspace import Workspace
+from pannier.model.arrays import Rows
+from pannier.model.transactions import Transactions
+
+Result = TypeVar("Result")
+
+_ENTRIES_IN_A_PART = 1 << 21
+
+
+def split_rows(rows: Rows, parts: int) -> list[Rows]:
+    """Runs of rows with about equally many entries. They share `items` and `chances` with the whole."""
+    targets = np.linspace(rows.offsets[0], rows.offsets[-1], parts + 1)[1:-1].astype(np.int64)
+    cuts = [0, *np.searchsorted(rows.offsets, targets), len(rows.offsets) - 1]
+    return [rows._replace(offsets=rows.offsets[start : stop + 1]) for start, stop in pairwise(cuts)]
+
+
+@singledispatch
+def map_parts(
+    data: Transactions, job: Job, function: Callable[[Rows, Workspace], Result], doing: str
+) -> list[Result]:
+    """`function` of each run of rows, in order. The runs do not depend on the number of threads.
+
+    A run's offsets need not start at 0. On a cluster, `function` is pickled and runs where the rows are.
+    """
+    parts = split_rows(data.rows, 1 + len(data.rows.items) // _ENTRIES_IN_A_PART)
+    return job.map(lambda rows: function(rows, job.workspace()), parts, doing)

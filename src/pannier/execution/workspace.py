@@ -1,0 +1,81 @@
+"""The memory that one thread lends to its kernels, enlarged when they ask for more."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from pannier.kernels.scratch import TOP, OutOfScratch, clear, new_scratch
+from pannier.kernels.sink import ALLOWED, FIGURED, LISTED, Sink, SinkFull
+from pannier.model.arrays import Ints, Longs, Reals
+from pannier.model.memory import require_memory
+
+Result = TypeVar("Result")
+
+_FIRST_SIZE = 1 << 22  # pages that a kernel never touches cost nothing
+_GROWTH = 4
+UNLIMITED = 2**62
+
+
+class Quota(NamedTuple):
+    """What one run of a search may add: so many rows, or those of its `top` rows that reach `bar`."""
+
+    rows: int = UNLIMITED
+    top: int = 0
+    bar: float = -1e300
+
+
+class Batch(NamedTuple):
+    """What one run of a search found."""
+
+    lists: Ints
+    figures: Reals
+    rows: int
+    best: Reals
+    """The scores that beat the quota's bar."""
+
+
+class Workspace:
+    """Scratch and sink for one thread. A kernel that outgrows them starts again with more."""
+
+    def __init__(self, stop: Longs) -> None:
+        self._stop = stop
+        self._scratch = new_scratch(_FIRST_SIZE)
+        self._lists: Ints = np.empty(2 * _FIRST_SIZE, np.int32)
+        self._figures: Reals = np.empty(_FIRST_SIZE)
+
+    def call(self, kernel: Callable[..., Result], *arguments: Any) -> Result:
+        """Run `kernel(*arguments, scratch)`."""
+        while True:
+            clear(self._scratch)
+            try:
+                return kernel(*arguments, self._scratch)
+            except OutOfScratch:
+                self._scratch = new_scratch(_enlarged(int(self._scratch[TOP]), 8, 2))
+
+    def search(self, kernel: Callable[..., None], quota: Quota, *arguments: Any) -> Batch:
+        """Run `kernel(*arguments, sink, scratch)`."""
+        gauges = np.zeros(3, np.int64)
+
+        def attempt(scratch: Longs) -> Batch:
+            gauges[:] = 0, 0, quota.rows
+            best = np.full(quota.top, quota.bar)
+            kernel(*arguments, Sink(self._lists, self._figures, gauges, best, self._stop), scratch)
+            lists, figures = self._lists[: gauges[LISTED]], self._figures[: gauges[FIGURED]]
+            return Batch(
+                lists.copy(), figures.copy(), quota.rows - int(gauges[ALLOWED]), best[best > quota.bar]
+            )
+
+        while True:
+            try:
+                return self.call(attempt)
+            except SinkFull:
+                if gauges[LISTED] > len(self._lists) // 2:
+                    self._lists = np.empty(_enlarged(int(gauges[LISTED]), 4, _GROWTH), np.int32)
+                if gauges[FIGURED] > len(self._figures) // 2:
+                    self._figures = np.empty(_enlarged(int(gauges[FIGURED]), 8, _GROWTH))
+
+
+def _enlarged(size: int, bytes_each: int, factor: int) -> int:
+    require_memory(size * factor * bytes_each, "The search")
+    return size * factor

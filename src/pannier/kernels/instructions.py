@@ -1,0 +1,193 @@
+"""The machine instructions that Numba has no name for, as LLVM.
+
+`lanes` and `scratch` say in plain Python what each of these does.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+LANES = 8
+_LONG, _INT = ir.IntType(64), ir.IntType(32)
+_FUSED = ("contract",)
+
+Definition = tuple[Any, Callable[..., Any]]
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    """Eight float64 or uint64 values in vector registers."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+_REALS, _BITS = LanesType(types.float64), LanesType(types.uint64)
+
+
+def _lanes_model(manager: Any, lanes: LanesType) -> Any:
+    element = manager.lookup(lanes.dtype).get_value_type()
+    return models.PrimitiveModel(manager, lanes, ir.VectorType(element, LANES))
+
+
+register_model(LanesType)(_lanes_model)
+
+
+def _define_operator(symbol: Any, on_reals: str, on_bits: str) -> None:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if signature.return_type == _REALS:
+            return getattr(builder, on_reals)(*values, flags=_FUSED)
+        return getattr(builder, on_bits)(*values)
+
+    def typer(left: Any, right: Any) -> Any:
+        return left if isinstance(left, LanesType) and left == right else None
+
+    type_callable(symbol)(lambda context: typer)
+    lower_builtin(symbol, LanesType, LanesType)(emit)
+
+
+_define_operator(operator.add, "fadd", "add")
+_define_operator(operator.sub, "fsub", "sub")
+_define_operator(operator.mul, "fmul", "mul")
+
+
+def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    shape = ir.FunctionType(returns, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, pointee: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [at]), pointee.as_pointer())
+
+
+def load(typing: Any, array: Any, at: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(_address(context, builder, array, *values, pointee=vector), align=8, typ=vector)
+
+    return LanesType(array.dtype)(array, types.int64), emit
+
+
+def store(typing: Any, array: Any, at: Any, lanes: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(
+            values[2], _address(context, builder, array, values[0], values[1], values[2].type), align=8
+        )
+
+    return types.none(array, types.int64, lanes), emit
+
+
+def splat(typing: Any, value: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        blank = ir.Constant(context.get_value_type(_REALS), None)
+        first = builder.insert_element(blank, values[0], _INT(0))
+        return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_INT, LANES), None))
+
+    return _REALS(types.float64), emit
+
+
+def nothing(typing: Any, array: Any) -> Definition:
+    lanes = LanesType(array.dtype)
+    return lanes(array), lambda context, *_: ir.Constant(context.get_value_type(lanes), None)
+
+
+def both(typing: Any, left: Any, right: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.fmul(*values, flags=_FUSED) if left == _REALS else builder.and_(*values)
+
+    return left(left, right), emit
+
+
+def without(typing: Any, left: Any, right: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if left == _REALS:
+            return builder.fmul(values[0], builder.fsub(values[1].type([1.0] * LANES), values[1]))
+        return builder.and_(values[0], builder.not_(values[1]))
+
+    return left(left, right), emit
+
+
+def mass(typing: Any, lanes: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return values[0] if lanes == _REALS else _call(builder, "llvm.ctpop.v8i64", values[0].type, *values)
+
+    return lanes(lanes), emit
+
+
+def total(typing: Any, lanes: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if lanes == _BITS:
+            return builder.sitofp(
+                _call(builder, "llvm.vector.reduce.add.v8i64", _LONG, *values), ir.DoubleType()
+            )
+        vector = values[0]
+        for step in (4, 2, 1):
+            order = ir.VectorType(_INT, LANES)([lane ^ step for lane in range(LANES)])
+            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, order))
+        return builder.extract_element(vector, _INT(0))
+
+    return types.float64(lanes), emit
+
+
+def popcount(typing: Any, word: Any) -> Definition:
+    return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+def has_extract() -> bool:
+    """Whether the processor that kernels are compiled for has x86's `pext`."""
+    return not numba.config.CPU_NAME and bool(llvmlite.binding.get_host_cpu_features().get("bmi2"))
+
+
+def extract(typing: Any, word: Any, mask: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "llvm.x86.bmi.pext.64", _LONG, *values)
+
+    return types.uint64(types.uint64, types.uint64), emit
+
+
+def is_bitmap(typing: Any, array: Any) -> Definition:
+    return types.boolean(array), lambda *_: ir.IntType(1)(int(array.dtype == types.uint64))
+
+
+def is_raised(typing: Any, flag: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, flag, values[0], _LONG(0), _LONG)
+        return builder.icmp_signed("!=", builder.load_atomic(address, "monotonic", 8, typ=_LONG), _LONG(0))
+
+    return types.boolean(flag), emit
+
+
+def _array_at(context: Any, builder: Any, signature: Any, scratch: Any, at: Any, size: Any) -> Any:
+    array = context.make_array(signature.return_type)(context, builder)
+    element = context.get_data_type(signature.return_type.dtype)
+    data = _address(context, builder, signature.args[0], scratch, at, element)
+    stride = _LONG(context.get_abi_sizeof(element))
+    context.populate_array(array, data=data, shape=[size], strides=[stride], itemsize=stride, meminfo=None)
+    return array._getvalue()
+
+
+def view(typing: Any, scratch: Any, at: Any, size: Any, like: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _array_at(context, builder, signature, *values[:3])
+
+    return types.Array(like.dtype, 1, "C")(scratch, types.int64, types.int64, like), emit
+
+
+def take(claim: Callable[..., int]) -> Callable[..., Definition]:
+    def define(typing: Any, scratch: Any, size: Any, like: Any) -> Definition:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            size_in_bytes = builder.mul(values[1], _LONG(like.dtype.bitwidth // 8))
+            claiming = types.int64(scratch, types.int64)
+            at = context.compile_internal(builder, claim, claiming, [values[0], size_in_bytes])
+            return _array_at(context, builder, signature, values[0], at, values[1])
+
+        return types.Array(like.dtype, 1, "C")(scratch, types.int64, like), emit
+
+    return define

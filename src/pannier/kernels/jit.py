@@ -1,0 +1,84 @@
+"""The one place that holds Numba's options.
+
+Kernels run without Numba's allocator: they cannot create arrays, and borrow from `scratch` instead. That
+spares every call its reference counting, and lets a cached kernel load without the compiler.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import intrinsic, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """A function that Python calls. It releases the GIL, and is cached on disk where that is possible."""
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles
+        dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def helper(function: Function) -> Function:
+    """A function that kernels call."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A small helper that is compiled into its callers."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def recursive(function: Function) -> Function:
+    """A helper that calls itself.
+
+    Every call must pass the same types, so no literal numbers: Numba links a call to another
+    specialisation by a name that does not survive its cache.
+    """
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Have kernels use the instructions of `definition`. The Python body serves when the JIT is off."""
+    return lambda function: function if numba.config.DISABLE_JIT else intrinsic(definition)
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, which by itself misses an edit to a callee in another file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _digest_of_sources()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all of its compiler, which takes longer than most searches.
+        with self._guard_against_spurious_io_errors():
+            if (compiled := self._load_overload(signature, context)) is not None:
+                return compiled
+        _announce_compiling()
+        context.refresh()
+        return None
+
+
+@cache
+def _digest_of_sources() -> bytes:
+    here = Path(__file__).parent
+    sources = [*sorted(here.glob("*.py")), here.parent / "model" / "arrays.py"]
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
+
+
+@cache
+def _announce_compiling() -> None:
+    print("pannier: compiling for this machine, which happens once and takes a few seconds", file=sys.stderr)

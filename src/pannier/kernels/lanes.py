@@ -1,0 +1,92 @@
+"""Eight cells at a time, with one meaning for bitmaps and for chances.
+
+A *column* says how far each of some transactions holds something: one bit each in uint64 cells on certain
+data, one float64 cell each on uncertain data. Columns are padded with zeros to whole lanes. Written in
+these terms, a kernel serves both kinds of data. Lanes also add, subtract and multiply.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pannier.kernels import instructions
+from pannier.kernels.instructions import LANES as LANES
+from pannier.kernels.jit import compiled_as, inline
+from pannier.model.arrays import Array
+
+Lanes = Array
+
+
+@compiled_as(instructions.is_bitmap)
+def is_bitmap(cells: Array) -> bool:
+    """A constant to the compiler, which keeps only the side of a test that applies."""
+    return bool(cells.dtype == np.uint64)
+
+
+@compiled_as(instructions.load)
+def load(cells: Array, at: int) -> Lanes:
+    return cells[at : at + LANES].copy()
+
+
+@compiled_as(instructions.store)
+def store(cells: Array, at: int, lanes: Lanes) -> None:
+    cells[at : at + LANES] = lanes
+
+
+@compiled_as(instructions.splat)
+def splat(value: float) -> Lanes:
+    return np.full(LANES, value, np.float64)
+
+
+@compiled_as(instructions.nothing)
+def nothing(like: Array) -> Lanes:
+    return np.zeros(LANES, like.dtype)
+
+
+@compiled_as(instructions.both)
+def both(left: Lanes, right: Lanes) -> Lanes:
+    return np.asarray(left & right if is_bitmap(left) else left * right)
+
+
+@compiled_as(instructions.without)
+def without(left: Lanes, right: Lanes) -> Lanes:
+    return np.asarray(left & ~right if is_bitmap(left) else left * (1 - right))
+
+
+@compiled_as(instructions.mass)
+def mass(lanes: Lanes) -> Lanes:
+    """How many transactions each cell stands for."""
+    return np.bitwise_count(lanes).astype(np.uint64) if is_bitmap(lanes) else lanes
+
+
+@compiled_as(instructions.total)
+def total(lanes: Lanes) -> float:
+    return float(lanes.sum())
+
+
+@compiled_as(instructions.popcount)
+def popcount(word: Any) -> int:
+    return int(word).bit_count()
+
+
+@(compiled_as(instructions.extract) if instructions.has_extract() else inline)
+def extract(word: Any, mask: Any) -> Any:
+    """The bits of `word` where `mask` has one, packed together."""
+    packed, bit = np.uint64(0), np.uint64(1)
+    while mask:
+        rest = mask & (mask - np.uint64(1))
+        if word & (mask ^ rest):
+            packed |= bit
+        mask, bit = rest, bit << np.uint64(1)
+    return packed
+
+
+@inline
+def padded(cells: int) -> int:
+    return (cells + LANES - 1) & -LANES
+
+
+@inline
+def width_of(transactions: int, like: Array) -> int:
+    """The number of cells in a column."""
+    return padded((transactions + 63) >> 6 if is_bitmap(like) else transactions)
