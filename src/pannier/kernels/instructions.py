@@ -152,8 +152,9 @@ def extract(typing: Any, word: Any, mask: Any) -> Definition:
     return types.uint64(types.uint64, types.uint64), emit
 
 
-def is_bitmap(typing: Any, array: Any) -> Definition:
-    return types.boolean(array), lambda *_: ir.IntType(1)(int(array.dtype == types.uint64))
+def is_bitmap(cells: Any) -> Callable[[Any], bool]:
+    answer = bool(cells.dtype == types.uint64)
+    return lambda cells: answer
 
 
 def is_raised(typing: Any, flag: Any) -> Definition:
@@ -164,10 +165,12 @@ def is_raised(typing: Any, flag: Any) -> Definition:
     return types.boolean(flag), emit
 
 
-def _array_at(context: Any, builder: Any, signature: Any, scratch: Any, at: Any, size: Any) -> Any:
+def _array_at(
+    context: Any, builder: Any, signature: Any, owner_type: Any, owner: Any, at: Any, size: Any
+) -> Any:
     array = context.make_array(signature.return_type)(context, builder)
     element = context.get_data_type(signature.return_type.dtype)
-    data = _address(context, builder, signature.args[0], scratch, at, element)
+    data = _address(context, builder, owner_type, owner, at, element)
     stride = _LONG(context.get_abi_sizeof(element))
     context.populate_array(array, data=data, shape=[size], strides=[stride], itemsize=stride, meminfo=None)
     return array._getvalue()
@@ -175,9 +178,17 @@ def _array_at(context: Any, builder: Any, signature: Any, scratch: Any, at: Any,
 
 def view(typing: Any, scratch: Any, at: Any, size: Any, like: Any) -> Definition:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _array_at(context, builder, signature, *values[:3])
+        return _array_at(context, builder, signature, scratch, *values[:3])
 
     return types.Array(like.dtype, 1, "C")(scratch, types.int64, types.int64, like), emit
+
+
+def column(typing: Any, matrix: Any, slot: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        cells, width = cgutils.unpack_tuple(builder, values[0])
+        return _array_at(context, builder, signature, matrix[0], cells, builder.mul(values[1], width), width)
+
+    return matrix[0](matrix, types.int64), emit
 
 
 def take(claim: Callable[..., int]) -> Callable[..., Definition]:
@@ -186,7 +197,7 @@ def take(claim: Callable[..., int]) -> Callable[..., Definition]:
             size_in_bytes = builder.mul(values[1], _LONG(like.dtype.bitwidth // 8))
             claiming = types.int64(scratch, types.int64)
             at = context.compile_internal(builder, claim, claiming, [values[0], size_in_bytes])
-            return _array_at(context, builder, signature, values[0], at, values[1])
+            return _array_at(context, builder, signature, scratch, values[0], at, values[1])
 
         return types.Array(like.dtype, 1, "C")(scratch, types.int64, like), emit
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,6 +53,16 @@ def recursive(function: Function) -> Function:
 def compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
     """Have kernels use the instructions of `definition`. The Python body serves when the JIT is off."""
     return lambda function: function if numba.config.DISABLE_JIT else intrinsic(definition)
+
+
+def specialised(choose: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Have kernels inline the body that `choose` picks for their types. Python callers keep their own."""
+
+    def register(function: Function) -> Function:
+        overload(function, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
+        return function
+
+    return register
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]

@@ -11,13 +11,13 @@ import numpy as np
 
 from pannier.kernels import instructions
 from pannier.kernels.instructions import LANES as LANES
-from pannier.kernels.jit import compiled_as, inline
+from pannier.kernels.jit import compiled_as, inline, specialised
 from pannier.model.arrays import Array
 
 Lanes = Array
 
 
-@compiled_as(instructions.is_bitmap)
+@specialised(instructions.is_bitmap)
 def is_bitmap(cells: Array) -> bool:
     """A constant to the compiler, which keeps only the side of a test that applies."""
     return bool(cells.dtype == np.uint64)

@@ -6,7 +6,6 @@ Chances come as columns: padded with zeros to whole lanes.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,13 +20,6 @@ _ONE_PASS_VARIANCE, _TWO_PASS_VARIANCE = 100.0, 24.0
 _LOPSIDED = 1 / 64  # two passes are exact for any number of trials with p(1 - p) below this
 _WORTH_A_SERIES = 128
 _BLOCK = 4096
-
-
-class Odds(NamedTuple):
-    """A count, and the probability with which it must be reached."""
-
-    needed: int
-    probability: float
 
 
 @inline

@@ -1,0 +1,140 @@
+"""The branches of a data set, laid out for the kernels and shared out in pieces."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import singledispatch
+from itertools import pairwise
+from typing import Any, Protocol
+
+import numpy as np
+
+from pannier.execution.job import Job
+from pannier.execution.workspace import Batch, Quota
+from pannier.kernels.columns import Matrix
+from pannier.kernels.lanes import width_of
+from pannier.kernels.layout import Layout, Piece, fill_matrix, list_occurrences, prefers_columns
+from pannier.kernels.scratch import aligned
+from pannier.model.arrays import Array, Ints, Longs, Rows, offsets_of
+from pannier.model.memory import require_memory
+from pannier.model.transactions import Transactions
+
+Kernel = Callable[..., None]
+
+_PIECES_PER_THREAD = 12
+_WORTH_A_THREAD = 100_000  # entries
+_LONGEST_TASK = 1 << 25  # entries; such a task cannot be interrupted
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which branches a search needs, and what they must hold."""
+
+    first: int
+    """The rarest rank that matters."""
+    looks_back: bool = False
+    """Whether a branch also keeps the ranks before its own."""
+    roots: Ints | None = None
+    """The ranks, ascending, whose branches are searched, if not all."""
+    rewrite: Callable[[Rows], Rows] | None = None
+    """Applied to the rows first, and picklable."""
+
+
+class Branches(Protocol):
+    """Runs `kernel(layout, piece, *arguments, sink, scratch)` wherever the branches are."""
+
+    def pieces(self, divisible: bool) -> list[Piece]:
+        """In order of rank. A kernel that is `divisible` heeds `Piece.low` and `Piece.high`."""
+
+    def search(self, kernel: Kernel, piece: Piece, arguments: tuple[Any, ...], quota: Quota) -> Batch:
+        """Called on the job's threads."""
+
+
+@singledispatch
+def open_branches(data: Transactions, job: Job, scope: Scope) -> Branches:
+    """Get the branches ready to be searched, any number of times."""
+    rows, occurrences = data.rows, data.catalog.occurrences
+    if scope.rewrite is not None:
+        rows = scope.rewrite(rows)
+        occurrences = np.bincount(rows.items, minlength=len(occurrences))
+    return _LocalBranches(job, lay_out(job, rows, occurrences, scope), occurrences, scope)
+
+
+@dataclass(frozen=True)
+class _LocalBranches:
+    job: Job
+    layout: Layout
+    occurrences: Longs
+    scope: Scope
+
+    def pieces(self, divisible: bool) -> list[Piece]:
+        first, stop, threads = self.layout.first, self.layout.stop, self.job.threads
+        roots = np.arange(first, stop) if self.scope.roots is None else self.scope.roots
+        if divisible and threads > 1 and 0 < len(roots) < 4 * threads:
+            shares = -(-4 * threads // len(roots))
+            return [piece for root in roots.tolist() for piece in _divide(root, stop, shares)]
+        # Rare items have few rows but many items to meet, so equal numbers of ranks matter too.
+        work = self.occurrences[roots] + self.occurrences[roots].sum() / max(len(roots), 1)
+        return plan_pieces(roots, work, _PIECES_PER_THREAD * threads)
+
+    def search(self, kernel: Kernel, piece: Piece, arguments: tuple[Any, ...], quota: Quota) -> Batch:
+        return self.job.workspace().search(kernel, quota, self.layout, piece, *arguments)
+
+
+def plan_pieces(roots: Array, work: Array, pieces: int) -> list[Piece]:
+    """About so many runs of consecutive roots, with about equal work."""
+    if not len(roots):
+        return []
+    share = (np.cumsum(work) - work) * (pieces / max(work.sum(), 1)) // 1
+    cuts = [0, *(np.flatnonzero((np.diff(share) > 0) | (np.diff(roots) > 1)) + 1).tolist(), len(roots)]
+    return [Piece(int(roots[start]), int(roots[stop - 1]) + 1) for start, stop in pairwise(cuts)]
+
+
+def _divide(root: int, stop: int, shares: int) -> list[Piece]:
+    """Share one branch out by its second item. The rarest have the most below them."""
+    inner = {root + 1 + int((stop - root - 1) * (share / shares) ** 2) for share in range(1, shares)}
+    return [
+        Piece(root, root + 1, low, high) for low, high in pairwise([0, *sorted(inner - {root + 1}), stop])
+    ]
+
+
+def lay_out(job: Job, rows: Rows, occurrences: Longs, scope: Scope) -> Layout:
+    """`occurrences` says, by rank, in how many of `rows` an item is possible."""
+    first, stop, size = scope.first, len(occurrences), len(rows.offsets) - 1
+    listed = occurrences[first:]
+    volume, is_uncertain = int(listed.sum()), rows.chances.dtype == np.float64
+    tasks = max(min(job.threads, 1 + volume // _WORTH_A_THREAD), len(rows.items) // _LONGEST_TASK)
+    is_dense = volume > 0 and prefers_columns(stop - first, size, volume, rows.chances)
+    width = width_of(size, rows.chances) if is_dense else 0
+    low, high = (
+        (first, stop)
+        if scope.roots is None or not len(scope.roots)
+        else (scope.roots[0], scope.roots[-1] + 1)
+    )
+    ranks = np.arange(first, stop)
+    starts = offsets_of(listed * ((low <= ranks) & (ranks < high) & (not is_dense)))
+    require_memory(
+        8 * (len(listed) * width + int(starts[-1]) * (1 + is_uncertain)), "Indexing the transactions"
+    )
+    layout = Layout(
+        first,
+        stop,
+        scope.looks_back,
+        Matrix(aligned(len(listed) * width, rows.chances.dtype), width),
+        rows.items.view(np.uint32),
+        rows.chances,
+        starts,
+        np.empty(2 * starts[-1], np.uint32),
+        np.empty(starts[-1] * is_uncertain),
+    )
+    if is_dense:
+        cuts = [size * task // tasks // 512 * 512 for task in range(tasks)]
+        runs = list(pairwise([*cuts, size]))
+        job.map(lambda run: fill_matrix(rows, first, run[0], run[1], layout.matrix), runs, "Indexing")
+    elif starts[-1]:
+        inner = first + np.searchsorted(starts, starts[-1] * np.arange(1, tasks) // tasks)
+        runs, cursors = (
+            list(pairwise([int(low), *np.clip(inner, low, high).tolist(), int(high)])),
+            starts.copy(),
+        )
+        job.map(lambda run: list_occurrences(rows.offsets, layout, run[0], run[1], cursors), runs, "Indexing")
+    return layout

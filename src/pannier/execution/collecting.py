@@ -1,0 +1,96 @@
+"""Running a search over all its pieces, within the limit on results."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pannier.execution.branches import Branches, Kernel
+from pannier.execution.job import MAX_RESULTS, Job
+from pannier.execution.workspace import UNLIMITED, Batch, Quota
+from pannier.kernels.sink import DEEPEST, OverLimit, TooDeep
+from pannier.model.errors import LimitExceeded, TooManyResults
+from pannier.model.memory import require_memory
+from pannier.model.thresholds import optional_whole
+
+Task = TypeVar("Task")
+
+
+@dataclass(frozen=True)
+class Limit:
+    """How many rows are wanted and allowed, and what to tell someone who gets too many."""
+
+    top: int | None
+    max_results: int | None
+    what: str
+    advice: str
+
+    @classmethod
+    def checked(cls, top: int | None, max_results: int | None, what: str, advice: str) -> "Limit":
+        return cls(optional_whole("top", top), optional_whole("max_results", max_results, 0), what, advice)
+
+    def on_the_way(self, what: str, advice: str) -> "Limit":
+        """The limit on patterns that the result is made from. A low `max_results` does not lower it."""
+        most = None if self.max_results is None else max(self.max_results, MAX_RESULTS)
+        return Limit(None, most, what, advice)
+
+    def exceeded(self) -> LimitExceeded:
+        if self.max_results is None:
+            return LimitExceeded(f"There are more {self.what} than any memory holds. {self.advice}.")
+        return TooManyResults(
+            f"There are more than {self.max_results:,} {self.what}. {self.advice}, or lift max_results."
+        )
+
+
+class Collector:
+    """Keeps the count of rows, or the bar for the top rows, across the searches of one result."""
+
+    def __init__(self, job: Job, limit: Limit) -> None:
+        self.job, self.limit = job, limit
+        self.rows = 0
+        self._allowed = UNLIMITED if limit.max_results is None else limit.max_results
+        # A top beyond the limit cuts nothing from a result that is within it.
+        self._top = (
+            limit.top if limit.top is not None and limit.top <= min(self._allowed, 10 * MAX_RESULTS) else 0
+        )
+        self._best = np.full(0, 0.0)
+        self.bar = Quota().bar
+        self._lock = threading.Lock()
+
+    def search(
+        self, branches: Branches, kernel: Kernel, *arguments: Any, divisible: bool = False
+    ) -> list[Batch]:
+        """One batch for each piece, in order of rank."""
+        return self.run(
+            lambda piece, quota: branches.search(kernel, piece, arguments, quota), branches.pieces(divisible)
+        )
+
+    def run(self, search: Callable[[Task, Quota], Batch], tasks: Sequence[Task]) -> list[Batch]:
+        """One batch for each task, in order."""
+
+        def collect(task: Task) -> Batch:
+            return self._add(search(task, Quota(self._allowed - self.rows, self._top, self.bar)))
+
+        step = -1 if self._top else 1  # common items hold the best rows, which then prune the rest
+        try:
+            return self.job.map(collect, tasks[::step], f"Finding {self.limit.what}")[::step]
+        except OverLimit:
+            raise self.limit.exceeded() from None
+        except TooDeep:
+            raise LimitExceeded(
+                f"The search goes more than {DEEPEST} items deep. {self.limit.advice}."
+            ) from None
+
+    def _add(self, batch: Batch) -> Batch:
+        with self._lock:
+            self.rows += batch.rows
+            if self.rows > self._allowed:
+                raise OverLimit
+            if len(batch.best):
+                self._best = np.sort(np.concatenate([self._best, batch.best]))[-self._top :]
+                if len(self._best) == self._top:
+                    self.bar = float(self._best[0])
+        require_memory(self.rows * 100, f"A result of {self.rows:,} {self.limit.what} or more")
+        return batch

@@ -1,0 +1,196 @@
+"""The rows that hold an itemset, as a list of occurrences, and the items that it meets there."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.kernels.columns import Matrix, column, fill_rows, overlaps, put, zero
+from pannier.kernels.jit import helper, inline
+from pannier.kernels.lanes import is_bitmap, padded, width_of
+from pannier.kernels.layout import Layout
+from pannier.kernels.scratch import fill, take
+from pannier.kernels.sorting import sort
+from pannier.model.arrays import Array, Ints, Longs, Reals
+
+
+class Branch(NamedTuple):
+    """Row r is `items[spans[2r]:spans[2r + 1]]`. On uncertain data `weights` is the itemset's column."""
+
+    items: Array
+    chances: Array
+    spans: Array
+    weights: Reals
+
+
+class Table(NamedTuple):
+    """Counters by rank. Between uses all are 0, and every slot is -1."""
+
+    counts: Reals
+    occurrences: Ints
+    slots: Ints
+    seen: Array
+
+
+class Partners(NamedTuple):
+    """Items by ascending rank, with the count of each in a branch and the rows where it is possible."""
+
+    items: Ints
+    counts: Reals
+    occurrences: Ints
+
+
+@helper
+def new_table(first: int, stop: int, scratch: Longs) -> Table:
+    counts, occurrences = take(scratch, stop, np.float64), take(scratch, stop, np.int32)
+    slots = take(scratch, stop, np.int32)
+    for item in range(first, stop):
+        counts[item], occurrences[item], slots[item] = 0.0, 0, -1
+    return Table(counts, occurrences, slots, take(scratch, stop + 1, np.uint32))
+
+
+@helper
+def open_branch(layout: Layout, item: int, scratch: Longs) -> Branch:
+    """The branch of one item in a sparse layout."""
+    start, stop = layout.starts[item - layout.first], layout.starts[item - layout.first + 1]
+    weights = take(scratch, 0 if is_bitmap(layout.chances) else padded(stop - start), np.float64)
+    for row in range(len(weights)):
+        weights[row] = layout.weights[start + row] if start + row < stop else 0.0
+    return Branch(layout.items, layout.chances, layout.spans[2 * start : 2 * stop], weights)
+
+
+@inline
+def rows_in(branch: Branch) -> int:
+    return len(branch.spans) >> 1
+
+
+@helper
+def tally(branch: Branch, table: Table, floor: float, skip: Ints, scratch: Longs) -> Partners:
+    """The items, other than `skip`, whose count in the branch reaches `floor`, which is above 0."""
+    items, spans, seen, occurrences = branch.items, branch.spans, table.seen, table.occurrences
+    distinct = 0
+    for row in range(rows_in(branch)):
+        weight = 1.0 if is_bitmap(branch.chances) else branch.weights[row]
+        for entry in range(spans[2 * row], spans[2 * row + 1]):
+            item = items[entry]
+            before = occurrences[item]
+            occurrences[item] = before + 1
+            seen[np.uint64(distinct)] = item
+            distinct += before == 0
+            if not is_bitmap(branch.chances):
+                table.counts[item] += weight * branch.chances[entry]
+    for at in range(len(skip)):
+        table.counts[skip[at]], occurrences[skip[at]] = 0.0, 0
+
+    found = take(scratch, distinct + 1, np.int32)
+    size = 0
+    for at in range(distinct):
+        found[np.uint64(size)] = seen[at]
+        size += (occurrences[seen[at]] if is_bitmap(branch.chances) else table.counts[seen[at]]) >= floor
+    sort(found[:size])
+    partners = Partners(found[:size], take(scratch, size, np.float64), take(scratch, size, np.int32))
+    for at in range(size):
+        partners.occurrences[at] = occurrences[found[at]]
+        partners.counts[at] = occurrences[found[at]] if is_bitmap(branch.chances) else table.counts[found[at]]
+    for at in range(distinct):
+        occurrences[seen[at]] = 0
+        if not is_bitmap(branch.chances):
+            table.counts[seen[at]] = 0.0
+    return partners
+
+
+@helper
+def pair_counts(layout: Layout, item: int, table: Table, floor: float, scratch: Longs) -> Partners:
+    """The other items in the branch of one whose count there reaches `floor`, in a layout of either kind."""
+    if layout.matrix.width == 0:
+        itself = take(scratch, 1, np.int32)
+        itself[0] = item
+        return tally(open_branch(layout, item, scratch), table, floor, itself, scratch)
+    start = layout.first if layout.looks_back else item + 1
+    found = take(scratch, layout.stop - start, np.int32)
+    counts, variances = take(scratch, len(found) + 3, np.float64), take(scratch, len(found) + 3, np.float64)
+    for at in range(len(found)):
+        found[at] = start + at - layout.first
+    overlaps(column(layout.matrix, item - layout.first), layout.matrix, found, counts, variances)
+    size = 0
+    for at in range(len(found)):
+        found[size], counts[size] = start + at, counts[at]
+        size += counts[at] >= floor and start + at != item
+    occurrences = take(scratch, size, np.int32)
+    fill(occurrences, 2**31 - 1)  # not counted: a column may hold any row
+    return Partners(found[:size], counts[:size], occurrences)
+
+
+@helper
+def own_column(branch: Branch, cells: Array) -> None:
+    """Write the column of the branch's own itemset."""
+    if is_bitmap(cells):
+        fill_rows(cells, rows_in(branch))
+    else:
+        for row in range(len(cells)):
+            cells[row] = branch.weights[row]
+
+
+@helper
+def to_matrix(branch: Branch, items: Ints, table: Table, scratch: Longs) -> Matrix:
+    """The columns of `items` over the rows of the branch."""
+    width = width_of(rows_in(branch), branch.chances)
+    cells = take(scratch, len(items) * width, branch.chances)
+    zero(cells)
+    for slot in range(len(items)):
+        table.slots[items[slot]] = slot
+    for row in range(rows_in(branch)):
+        for entry in range(branch.spans[2 * row], branch.spans[2 * row + 1]):
+            slot = table.slots[branch.items[entry]]
+            if slot >= 0:
+                put(cells, slot * width, row, branch.chances, entry)
+    for slot in range(len(items)):
+        table.slots[items[slot]] = -1
+    return Matrix(cells, width)
+
+
+@helper
+def deliver(
+    branch: Branch, partners: Partners, looks_back: bool, table: Table, scratch: Longs
+) -> tuple[Branch, Longs]:
+    """The branches of the itemset with each partner in turn, end to end, and the row where each starts."""
+    uncertain = not is_bitmap(branch.chances)
+    starts, cursors = take(scratch, len(partners.items), np.int64), table.slots
+    size = 0
+    for at in range(len(starts)):
+        starts[at] = cursors[partners.items[at]] = size
+        size += padded(partners.occurrences[at]) if uncertain else partners.occurrences[at]
+    spans, weights = take(scratch, 2 * size, np.uint32), take(scratch, size if uncertain else 0, np.float64)
+    zero(weights)
+    for row in range(rows_in(branch)):
+        begin, end = branch.spans[2 * row], branch.spans[2 * row + 1]
+        for entry in range(begin, end):
+            to = cursors[branch.items[entry]]
+            if to >= 0:
+                cursors[branch.items[entry]] = to + 1
+                spans[2 * np.int64(to)] = np.int64(begin) if looks_back else np.int64(entry) + 1
+                spans[2 * np.int64(to) + 1] = end
+                if uncertain:
+                    weights[to] = branch.weights[row] * branch.chances[entry]
+    for at in range(len(starts)):
+        cursors[partners.items[at]] = -1
+    return Branch(branch.items, branch.chances, spans, weights), starts
+
+
+@inline
+def part_of(delivered: Branch, start: int, rows: int) -> Branch:
+    """One of the branches that `deliver` made."""
+    spans, weights = (
+        delivered.spans[2 * start : 2 * (start + rows)],
+        delivered.weights[start : start + padded(rows)],
+    )
+    return Branch(delivered.items, delivered.chances, spans, weights)
+
+
+@helper
+def is_sure_throughout(branch: Branch, item: int) -> bool:
+    """Whether an item that is possible in every row of an uncertain branch is certain in each."""
+    for row in range(rows_in(branch)):
+        for entry in range(branch.spans[2 * row], branch.spans[2 * row + 1]):
+            if branch.items[entry] == item and branch.chances[entry] < 1:
+                return False
+    return True

@@ -1,0 +1,167 @@
+"""Counting on columns: see `lanes` for what a column is."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pannier.kernels import instructions
+from pannier.kernels.jit import compiled_as, helper, inline
+from pannier.kernels.lanes import (
+    LANES,
+    both,
+    extract,
+    is_bitmap,
+    load,
+    mass,
+    nothing,
+    popcount,
+    store,
+    total,
+    width_of,
+    without,
+)
+from pannier.kernels.scratch import fill, take
+from pannier.model.arrays import Array, Ints, Longs, Reals
+
+
+class Matrix(NamedTuple):
+    """Columns of one width, end to end. A column's number is its *slot*."""
+
+    cells: Array
+    width: int
+
+
+@compiled_as(instructions.column)
+def column(matrix: Matrix, slot: int) -> Array:
+    return matrix.cells[slot * matrix.width : (slot + 1) * matrix.width]
+
+
+@inline
+def put(cells: Array, start: int, row: int, chances: Array, entry: int) -> None:
+    """Note in the column at `start` that a row holds the item of `entry`."""
+    if is_bitmap(cells):
+        at = np.uint64(start + (row >> 6))
+        cells[at] = np.uint64(cells[at]) | np.uint64(1) << np.uint64(row & 63)
+    else:
+        cells[np.uint64(start + row)] = chances[entry]
+
+
+@helper
+def zero(cells: Array) -> None:
+    for at in range(0, len(cells), LANES):
+        store(cells, at, nothing(cells))
+
+
+@helper
+def fill_rows(cells: Array, rows: int) -> None:
+    """Write the column of something that the first `rows` rows surely hold."""
+    zero(cells)
+    if is_bitmap(cells):
+        fill(cells[: rows >> 6], ~np.uint64(0))
+        if rows & 63:
+            cells[rows >> 6] = (np.uint64(1) << np.uint64(rows & 63)) - np.uint64(1)
+    else:
+        fill(cells[:rows], np.uint64(1))
+
+
+@helper
+def measure(cells: Array) -> tuple[float, float]:
+    """The mean and the variance of a column's count."""
+    count = variance = nothing(cells)
+    for at in range(0, len(cells), LANES):
+        held = load(cells, at)
+        count, variance = count + mass(held), variance + without(held, held)
+    return total(count), total(variance)
+
+
+@inline
+def intersect(left: Array, right: Array, out: Array) -> float:
+    """Write the column of both, and return its count."""
+    count = nothing(left)
+    for at in range(0, len(left), LANES):
+        held = both(load(left, at), load(right, at))
+        store(out, at, held)
+        count = count + mass(held)
+    return total(count)
+
+
+@inline
+def covers(cells: Array, mask: Array) -> bool:
+    """Whether `cells` is certain wherever `mask` is possible."""
+    for at in range(0, len(mask), LANES):
+        if total(mass(without(load(mask, at), load(cells, at)))) > 0:
+            return False
+    return True
+
+
+@helper
+def overlaps(mask: Array, matrix: Matrix, slots: Ints, counts: Reals, variances: Reals) -> None:
+    """Measure `mask` together with each of `slots`. The outputs need three spare cells.
+
+    Four columns share each pass over the mask, since memory is what holds this up.
+    """
+    cells, last = matrix.cells, len(slots) - 1
+    for at in range(0, len(slots), 4):
+        start0, start1 = slots[at] * matrix.width, slots[min(at + 1, last)] * matrix.width
+        start2, start3 = slots[min(at + 2, last)] * matrix.width, slots[min(at + 3, last)] * matrix.width
+        count0 = count1 = count2 = count3 = square0 = square1 = square2 = square3 = nothing(mask)
+        for cell in range(0, matrix.width, LANES):
+            held = load(mask, cell)
+            held0, held1 = both(held, load(cells, start0 + cell)), both(held, load(cells, start1 + cell))
+            held2, held3 = both(held, load(cells, start2 + cell)), both(held, load(cells, start3 + cell))
+            count0, count1 = count0 + mass(held0), count1 + mass(held1)
+            count2, count3 = count2 + mass(held2), count3 + mass(held3)
+            if not is_bitmap(mask):
+                square0, square1 = square0 + held0 * held0, square1 + held1 * held1
+                square2, square3 = square2 + held2 * held2, square3 + held3 * held3
+        counts[at], counts[at + 1] = total(count0), total(count1)
+        counts[at + 2], counts[at + 3] = total(count2), total(count3)
+        if not is_bitmap(mask):
+            variances[at], variances[at + 1] = total(count0 - square0), total(count1 - square1)
+            variances[at + 2], variances[at + 3] = total(count2 - square2), total(count3 - square3)
+
+
+@helper
+def possible_rows(mask: Array) -> int:
+    rows = 0
+    for at in range(len(mask)):
+        rows += popcount(np.uint64(mask[at])) if is_bitmap(mask) else int(mask[at] > 0)
+    return rows
+
+
+@helper
+def repack(mask: Array, rows: int, matrix: Matrix, slots: Ints, scratch: Longs) -> tuple[Array, Matrix]:
+    """`mask` and the columns of `slots`, cut down to the `rows` rows where `mask` is possible."""
+    width = width_of(rows, mask)
+    packed = Matrix(take(scratch, (len(slots) + 1) * width, mask), width)
+    used = take(scratch, len(mask) + 1, np.uint32)
+    size = 0
+    for at in range(len(mask)):
+        used[size] = at
+        size += mask[at] > 0
+    for slot in range(len(slots) + 1):
+        source = column(matrix, slots[slot]) if slot < len(slots) else mask
+        out = column(packed, slot)
+        store(out, width - LANES, nothing(out))
+        if is_bitmap(mask):
+            _pack_bits(source, mask, used[:size], out)
+        else:
+            for at in range(size):
+                out[at] = source[used[at]]
+    return column(packed, len(slots)), packed
+
+
+@inline
+def _pack_bits(source: Array, mask: Array, used: Array, out: Array) -> None:
+    word: Any = np.uint64(0)
+    written = 0
+    for at in range(len(used)):
+        wanted = np.uint64(mask[used[at]])
+        bits, shift = extract(np.uint64(source[used[at]]), wanted), np.uint64(written & 63)
+        word |= bits << shift
+        out[np.uint64(written >> 6)] = word
+        if (written & 63) + popcount(wanted) >= 64:
+            word = bits >> np.uint64(1) >> (np.uint64(63) - shift)
+        written += popcount(wanted)
+    if written & 63:
+        out[written >> 6] = word

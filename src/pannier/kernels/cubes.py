@@ -1,0 +1,178 @@
+"""How the itemset search reports, and how its reports are spelt out.
+
+An item that is certain wherever an itemset is possible, a *perfect extension*, changes no count. So the
+search reports a *cube*: required items, with p optional ones, for 2ᵖ itemsets. A cube is listed once, as
+its length and then `2 * place + is_optional` in ascending order. Each of its sizes gets a record.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.kernels.jit import helper, inline, kernel
+from pannier.kernels.scratch import take
+from pannier.kernels.sink import Sink, admit, bar, record, reserve
+from pannier.kernels.sorting import sort
+from pannier.model.arrays import Array, Ints, Longs, Reals
+
+ALL, CLOSED, MAXIMAL, NODES = range(4)
+"""What to report. `NODES` lists every itemset depth first, by its last item and its size alone."""
+
+COUNT, START, SIZE, ROWS, VARIANCE, PROBABILITY = range(6)
+"""A record's figures; the last two on uncertain data only."""
+ITEM, NODE_PROBABILITY = START, ROWS
+
+PROBABILITY_STEPS = 1e10
+_COUNTLESS = 2.0**53
+
+
+class Query(NamedTuple):
+    """What to search for. The ranks in `given` belong to every itemset and are gone from the rows."""
+
+    kind: int
+    floor: float
+    min_size: int
+    max_size: int
+    is_uncertain: bool
+    by_probability: bool
+    places: Ints
+    given: Ints
+
+
+class Trail(NamedTuple):
+    """The ranks on the way to an itemset, and for each whether it is optional."""
+
+    items: Ints
+    optional: Ints
+
+
+class Node(NamedTuple):
+    """An itemset: the first `length` items of the trail, of which `size` are required."""
+
+    count: float
+    variance: float
+    probability: float
+    length: int
+    size: int
+    depth: int
+
+
+@inline
+def score(query: Query, count: float, probability: float) -> float:
+    """Orders itemsets as the result does, or ties them. No superset scores higher."""
+    if not query.by_probability:
+        return count
+    steps = float(np.rint(probability * PROBABILITY_STEPS))
+    if steps == PROBABILITY_STEPS:
+        return steps * (1 + count)
+    return steps if steps > 0 else count / (1 + count)
+
+
+@inline
+def floor_now(query: Query, sink: Sink) -> float:
+    """The count that an extension needs, which rises as a search for the top goes on."""
+    if query.kind == MAXIMAL:  # an extension outside the top still spoils an itemset
+        return query.floor
+    return max(query.floor, bar(sink) / PROBABILITY_STEPS - 1 if query.by_probability else bar(sink))
+
+
+@helper
+def report(query: Query, node: Node, trail: Trail, sink: Sink) -> None:
+    """Record the itemsets of a node that have an allowed size."""
+    if query.kind == NODES:
+        admit(sink, node.count, 1)
+        record(sink, (node.count, float(trail.items[node.length - 1]), float(node.size), node.probability))
+        return
+    optional, start, combinations, reported = node.length - node.size, -1, 1.0, 0.0
+    for size in range(node.size, min(node.length, query.max_size) + 1):
+        if size >= query.min_size:
+            rows = min(combinations, _COUNTLESS)
+            if 0 < len(sink.best) <= reported or not admit(
+                sink, score(query, node.count, node.probability), int(rows)
+            ):
+                return
+            if start < 0:
+                start = _list_cube(query.places, trail, node.length, sink)
+            record(sink, (node.count, float(start), float(size), rows))
+            if query.is_uncertain:
+                record(sink, (node.variance, node.probability))
+            reported += rows
+        taken = size - node.size
+        combinations = combinations * (optional - taken) / (taken + 1)
+        if combinations > _COUNTLESS:
+            combinations = _binomial(optional, taken + 1)
+
+
+@inline
+def _binomial(items: int, chosen: int) -> float:
+    """Exact, or above `_COUNTLESS`."""
+    ways = 1.0
+    for taken in range(min(chosen, items - chosen)):
+        ways = ways * (items - taken) / (taken + 1)
+        if ways > _COUNTLESS:
+            break
+    return ways
+
+
+@inline
+def _list_cube(places: Ints, trail: Trail, length: int, sink: Sink) -> int:
+    start = reserve(sink, length + 1)
+    sink.lists[start] = length
+    cube = sink.lists[start + 1 : start + 1 + length]
+    for at in range(length):
+        cube[at] = 2 * places[np.uint32(trail.items[at])] + trail.optional[at]
+    sort(cube)
+    return start
+
+
+@kernel
+def spell_cubes(records: Reals, lists: Ints, offsets: Longs, places: Array, scratch: Longs) -> None:
+    """Write the first `ROWS` itemsets of each record, in lexicographic order."""
+    longest = 0
+    for at in range(len(records)):
+        longest = max(longest, lists[int(records[at, START])])
+    optional, chosen = take(scratch, longest + 1, np.uint32), take(scratch, longest, np.uint32)
+    required = take(scratch, longest + 1, np.uint32)
+    row = written = 0
+    offsets[0] = 0
+    for at in range(len(records)):
+        start, size = int(records[at, START]), int(records[at, SIZE])
+        cube = lists[start + 1 : start + 1 + lists[start]]
+        fixed = 0
+        for position in range(len(cube)):
+            required[fixed] = cube[position] >> 1
+            optional[position - fixed] = position
+            fixed += 1 - (cube[position] & 1)
+        choices, picks = len(cube) - fixed, size - fixed
+        for pick in range(picks):
+            chosen[pick] = pick
+        for _ in range(int(records[at, ROWS])):
+            _merge(cube, required[:fixed], optional, chosen[:picks], places[written : written + size])
+            row, written = row + 1, written + size
+            offsets[row] = written
+            _next_combination(chosen[:picks], choices)
+
+
+@inline
+def _merge(cube: Ints, required: Array, optional: Array, chosen: Array, itemset: Array) -> None:
+    """Write the required items and the chosen optional ones in ascending order."""
+    copied = 0
+    for pick in range(len(chosen)):
+        position = np.int64(optional[chosen[pick]])
+        while copied < position - np.int64(chosen[pick]):
+            itemset[np.uint64(copied + pick)] = required[np.uint64(copied)]
+            copied += 1
+        itemset[np.uint64(copied + pick)] = cube[position] >> 1
+    while copied < len(required):
+        itemset[np.uint64(copied + len(chosen))] = required[np.uint64(copied)]
+        copied += 1
+
+
+@inline
+def _next_combination(chosen: Array, choices: int) -> None:
+    pick = len(chosen) - 1
+    while pick >= 0 and chosen[pick] == choices - len(chosen) + pick:
+        pick -= 1
+    if pick >= 0:
+        for later in range(len(chosen) - 1, pick - 1, -1):
+            chosen[later] = chosen[pick] + 1 + (later - pick)

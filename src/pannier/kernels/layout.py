@@ -1,0 +1,86 @@
+"""The transactions turned on their side, so that the branch of any item opens at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.kernels.columns import Matrix, put, zero
+from pannier.kernels.jit import inline, kernel
+from pannier.kernels.lanes import is_bitmap, width_of
+from pannier.model.arrays import Array, Longs, Reals, Rows
+
+_FEW_CELLS = 1 << 16
+
+
+class Layout(NamedTuple):
+    """The ranks from `first` up to `stop`, as a matrix if they are dense and as occurrences otherwise.
+
+    The branch of an item is the rows that hold it, cut down to the later ranks. If the layout
+    `looks_back`, the earlier ranks from `first` stay too.
+    """
+
+    first: int
+    stop: int
+    looks_back: bool
+    matrix: Matrix
+    """Slot `rank - first`. Of width 0 if the layout is sparse."""
+    items: Array
+    chances: Array
+    starts: Longs
+    """By `rank - first`: its first occurrence."""
+    spans: Array
+    """Two numbers for each occurrence: the range of `items` that its row adds to the branch."""
+    weights: Reals
+    """For each occurrence, on uncertain data: the chance of the item itself."""
+
+
+class Piece(NamedTuple):
+    """The branches of the ranks from `first` up to `stop`, as far as their second item is in a range."""
+
+    first: int
+    stop: int
+    low: int = 0
+    high: int = 2**31
+
+
+@inline
+def prefers_columns(items: int, rows: int, occurrences: int, like: Array) -> bool:
+    """Whether all pairs of `items` are counted sooner on columns than from their `occurrences`."""
+    cells = items * width_of(rows, like)
+    by_columns = cells / 2 + items * (cells / 16 + 3 * items)
+    by_lists = occurrences * (30 + 2 * occurrences / max(rows, 1))
+    return by_columns <= by_lists and cells <= 3 * occurrences + _FEW_CELLS
+
+
+@kernel
+def fill_matrix(rows: Rows, first: int, start: int, stop: int, matrix: Matrix) -> None:
+    """Write the rows from `start`, a multiple of 512, up to `stop` into every column."""
+    cells, width = matrix
+    for at in range(0, len(cells), width):
+        zero(cells[at + width_of(start, cells) : at + width_of(stop, cells)])
+    for row in range(start, stop):
+        entry, begin = rows.offsets[row + 1] - 1, rows.offsets[row]
+        while entry >= begin and rows.items[np.uint64(entry)] >= first:
+            put(cells, (rows.items[np.uint64(entry)] - first) * width, row, rows.chances, np.uint64(entry))
+            entry -= 1
+
+
+@kernel
+def list_occurrences(offsets: Longs, layout: Layout, low: int, high: int, cursors: Longs) -> None:
+    """Write the occurrences of the ranks from `low` up to `high`. `cursors` start as `layout.starts`."""
+    items, spans, first = layout.items, layout.spans, layout.first
+    for row in range(len(offsets) - 1):
+        begin, end = offsets[row], offsets[row + 1]
+        while layout.looks_back and begin < end and items[np.uint64(begin)] < first:
+            begin += 1
+        entry = end - 1
+        while entry >= begin and items[np.uint64(entry)] >= low:
+            item = np.int64(items[np.uint64(entry)])
+            if item < high:
+                at = cursors[np.uint64(item - first)]
+                cursors[np.uint64(item - first)] = at + 1
+                spans[np.uint64(2 * at)] = begin if layout.looks_back else entry + 1
+                spans[np.uint64(2 * at + 1)] = end
+                if not is_bitmap(layout.chances):
+                    layout.weights[np.uint64(at)] = layout.chances[np.uint64(entry)]
+            entry -= 1

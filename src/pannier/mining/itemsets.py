@@ -1,0 +1,200 @@
+"""Frequent itemsets: by count, by expected count, or by the probability of being frequent."""
+
+from collections import namedtuple
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from pannier.execution.branches import Scope, open_branches
+from pannier.execution.collecting import Collector, Limit
+from pannier.execution.job import MAX_RESULTS, Job
+from pannier.execution.ordering import Records, best_first
+from pannier.kernels import cubes
+from pannier.kernels.cubes import COUNT, PROBABILITY, PROBABILITY_STEPS, ROWS, SIZE, START, VARIANCE, Query
+from pannier.kernels.itemsets import mine_itemsets
+from pannier.mining.common import as_counts, odds_of_minimum
+from pannier.mining.containing import scope_containing
+from pannier.model.arrays import Array, Ints, Reals, tidy
+from pannier.model.catalog import Catalog, Item
+from pannier.model.errors import InputError
+from pannier.model.lists import itemset_column
+from pannier.model.thresholds import POSSIBLE, Minimum, at_least, minimum, optional_whole, whole
+from pannier.model.transactions import Data, Transactions, as_transactions
+
+_KINDS = {"all": cubes.ALL, "closed": cubes.CLOSED, "maximal": cubes.MAXIMAL}
+_ADVICE = "Raise min_support or min_count, set max_size or top, ask for kind='closed' or kind='maximal'"
+_FAINT = 1e-11
+
+
+def frequent_itemsets(
+    data: Data,
+    *,
+    min_support: float | None = None,
+    min_count: float | None = None,
+    min_probability: float | None = None,
+    min_size: int = 1,
+    max_size: int | None = None,
+    kind: Literal["all", "closed", "maximal"] = "all",
+    containing: Item | Iterable[Item] | None = None,
+    top: int | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+    max_results: int | None = MAX_RESULTS,
+) -> pl.DataFrame:
+    """The itemsets that enough transactions hold, best first.
+
+    On uncertain data the threshold applies to the expected count or, with `min_probability`, is to be
+    reached with that exact probability. `kind="closed"` keeps the itemsets that no superset equals in
+    count, and `kind="maximal"` those with no frequent superset. With `top` the threshold may be left out.
+
+    >>> frequent_itemsets([["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]], min_support=0.5).rows()
+    [(['tea'], 3, 0.75), (['milk'], 2, 0.5), (['milk', 'tea'], 2, 0.5)]
+    >>> calls = [{"owl": 0.9, "jay": 0.2}, {"owl": 0.8}, {"owl": 0.5, "jay": 0.6}]
+    >>> frequent_itemsets(calls, min_count=2, min_probability=0.8).select("itemset", "probability").rows()
+    [(['owl'], 0.85)]
+    """
+    data = as_transactions(data)
+    catalog = data.catalog
+    limit = Limit.checked(top, max_results, "itemsets", _ADVICE)
+    least = minimum(catalog, min_support, min_count, min_probability, ranked=top is not None)
+    min_size, max_size = whole("min_size", min_size), optional_whole("max_size", max_size)
+    if max_size is not None and max_size < min_size:
+        raise InputError(f"max_size ({max_size}) is below min_size ({min_size})")
+    if not isinstance(kind, str) or kind not in _KINDS:
+        raise InputError(f"kind must be 'all', 'closed' or 'maximal', not {kind!r}")
+    given = catalog.ranks_of(() if containing is None else containing, "containing")
+    odds, floor = odds_of_minimum(catalog, least), least.floor
+    if limit.top and limit.top <= len(catalog) and (kind, min_size, len(given), odds) == ("all", 1, 0, None):
+        floor = max(floor, at_least(catalog.counts[-limit.top]))  # single items alone would fill the top
+
+    first, places = catalog.first_reaching(floor), catalog.places
+    scope = Scope(first, looks_back=kind != "all")
+    if len(given) and (given[0] < first or len(given) > (max_size or len(given))):
+        scope = Scope(len(catalog))
+    elif len(given):
+        scope, places, given = scope_containing(given, first, places)
+    query = Query(
+        _KINDS[kind],
+        floor,
+        min_size,
+        max_size or len(catalog) + 1,
+        data.is_uncertain,
+        bool(odds),
+        places,
+        given,
+    )
+    with Job(threads, progress) as job:
+        collector = Collector(job, limit)
+        batches = collector.search(
+            open_branches(data, job, scope), mine_itemsets, query, odds, divisible=True
+        )
+        records = Records(
+            width=6 if data.is_uncertain else 4,
+            keys=partial(_keys, by_probability=query.by_probability),
+            build=partial(_build, job, catalog, least, limit.top),
+            pointer=START,
+            sums=(COUNT,) if data.is_uncertain else (),
+        )
+        itemsets = best_first(collector, batches, records)
+    return _sharpen_faint_probabilities(itemsets, data, least) if odds and not least.probability else itemsets
+
+
+def iter_itemsets(
+    data: Data,
+    *,
+    min_support: float | None = None,
+    min_count: float | None = None,
+    min_probability: float | None = None,
+    min_size: int = 1,
+    max_size: int | None = None,
+    kind: Literal["all", "closed", "maximal"] = "all",
+    containing: Item | Iterable[Item] | None = None,
+    top: int | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+    max_results: int | None = MAX_RESULTS,
+) -> Iterator[Any]:
+    """The rows of `frequent_itemsets` as named tuples, found as they are asked for. No threshold is needed.
+
+    >>> next(iter_itemsets([range(40), range(20, 60)]))
+    Itemset(itemset=[20], count=2, support=1.0)
+    """
+    limit = Limit.checked(top, max_results, "itemsets", _ADVICE)
+    if isinstance(containing, Iterator):
+        containing = list(containing)
+    mine = partial(
+        frequent_itemsets,
+        as_transactions(data),
+        min_support=min_support,
+        min_count=min_count,
+        min_probability=min_probability,
+        min_size=min_size,
+        max_size=max_size,
+        kind=kind,
+        containing=containing,
+        threads=threads,
+        progress=progress,
+        max_results=None,
+    )
+    most = min(limit.top or 2**60, 2**60 if limit.max_results is None else limit.max_results + 1)
+
+    def rows(wanted: int, found: pl.DataFrame) -> Iterator[Any]:
+        named, done = namedtuple("Itemset", found.columns), 0  # type: ignore[misc]
+        while True:
+            yield from map(named._make, found[done : limit.max_results].iter_rows())
+            if limit.max_results is not None and len(found) > limit.max_results:
+                raise limit.exceeded()
+            if len(found) < wanted or wanted == most:
+                return
+            done, wanted = len(found), min(8 * wanted, most)
+            found = mine(top=wanted)
+
+    # The first rows are mined here, so that bad arguments are refused at the call.
+    return rows(min(16, most), mine(top=min(16, most)))
+
+
+def _keys(records: Reals, by_probability: bool) -> list[Array]:
+    keys = [records[:, COUNT], -records[:, SIZE].astype(np.int64)]
+    if by_probability:
+        steps = np.rint(records[:, PROBABILITY] * PROBABILITY_STEPS)
+        # The count of the many sure itemsets is part of the first key only to spread them over buckets.
+        keys.insert(0, steps + (steps == PROBABILITY_STEPS) * np.floor(records[:, COUNT]))
+    return keys
+
+
+def _build(
+    job: Job, catalog: Catalog, least: Minimum, top: int | None, records: Reals, lists: Ints
+) -> pl.DataFrame:
+    if top is not None:
+        records[:, ROWS] = np.diff(np.minimum(np.cumsum(records[:, ROWS]), top), prepend=0)
+    rows = records[:, ROWS].astype(np.int64)
+    offsets = np.empty(rows.sum() + 1, np.int64)
+    places = np.empty(rows @ records[:, SIZE].astype(np.int64), np.uint32)
+    job.workspace().call(cubes.spell_cubes, records, lists, offsets, places)
+    counts = np.repeat(as_counts(catalog, records[:, COUNT]), rows)
+    columns = {
+        "itemset": itemset_column(catalog.labels, offsets, places),
+        "count": counts,
+        "support": counts / catalog.transactions,
+    }
+    if catalog.is_uncertain:
+        columns["count_sd"] = np.repeat(np.sqrt(np.maximum(records[:, VARIANCE], 0)), rows)
+    if least.probability is not None:
+        probabilities = tidy(records[:, PROBABILITY]) if catalog.is_uncertain else np.ones(len(records))
+        columns["probability"] = np.repeat(probabilities, rows)
+    return pl.DataFrame(columns)
+
+
+def _sharpen_faint_probabilities(itemsets: pl.DataFrame, data: Transactions, least: Minimum) -> pl.DataFrame:
+    """The search is exact to 1e-12, which leaves no digit of a tiny probability."""
+    from pannier.mining.distribution import support_distribution
+
+    faint = np.flatnonzero(itemsets["probability"].to_numpy() < _FAINT)
+    sharp = [
+        support_distribution(data, each.to_list()).at_least(least.needed)
+        for each in itemsets["itemset"][faint]
+    ]
+    return itemsets.with_columns(itemsets["probability"].scatter(faint, np.maximum(sharp, POSSIBLE)))
