@@ -54,7 +54,7 @@ def test_thresholds_on_a_rules_own_figures(db, column):
     ids=["plain", "pruned"],
 )
 @pytest.mark.parametrize("is_uncertain", [False, True])
-@pytest.mark.parametrize(("shape", "count"), [("sparse", 10), ("dense", 230), ("mixed", 90)])
+@pytest.mark.parametrize(("shape", "count"), [("sparse", 6), ("dense", 150), ("mixed", 25)])
 def test_medium_data(shape, count, is_uncertain, options):
     check_large(MINER, medium(shape, is_uncertain), min_count=count, **options)
 

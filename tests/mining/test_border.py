@@ -20,7 +20,7 @@ def test_small_data(kind, data):
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("is_uncertain", [False, True])
-@pytest.mark.parametrize(("shape", "count"), [("sparse", 25), ("dense", 110), ("mixed", 35)])
+@pytest.mark.parametrize(("shape", "count"), [("sparse", 20), ("dense", 40), ("mixed", 12)])
 def test_medium_data(shape, count, is_uncertain):
     check_large(MINER, medium(shape, is_uncertain), min_count=count)
 

@@ -65,7 +65,7 @@ def test_thresholds_on_a_rules_own_figures(db, column, option):
 @pytest.mark.parametrize("is_uncertain", [False, True])
 @pytest.mark.parametrize(
     ("shape", "count", "join"),
-    [("sparse", 45, 0), ("sparse", 60, 3), ("dense", 330, 200), ("mixed", 190, 15)],
+    [("sparse", 25, 0), ("sparse", 30, 3), ("dense", 200, 90), ("mixed", 50, 4)],
 )
 def test_medium_data(shape, count, join, is_uncertain, options):
     check_large(MINER, medium(shape, is_uncertain), min_count=count, max_join_count=join, **options)
@@ -82,7 +82,7 @@ def test_medium_records(options):
 @pytest.mark.parametrize("probability", [0.6, 0.99, 1])
 def test_medium_data_by_probability(probability, minimal):
     options = {"min_probability": probability, "minimal": minimal, "max_lift": None}
-    check_large(MINER, medium("mixed", True), min_count=150, max_join_count=15, **options)
+    check_large(MINER, medium("mixed", True), min_count=50, max_join_count=5, **options)
 
 
 @pytest.mark.parametrize(

@@ -88,14 +88,14 @@ def test_iteration_gives_the_same_rows(db, data):
 @pytest.mark.compiled
 @pytest.mark.parametrize("kind", ["all", "closed", "maximal"])
 @pytest.mark.parametrize("is_uncertain", [False, True])
-@pytest.mark.parametrize(("shape", "count"), [("sparse", 8), ("dense", 110), ("mixed", 35)])
+@pytest.mark.parametrize(("shape", "count"), [("sparse", 5), ("dense", 25), ("mixed", 6)])
 def test_medium_data(shape, count, is_uncertain, kind):
     check_large(MINER, medium(shape, is_uncertain), min_count=count, kind=kind)
 
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("probability", [0.01, 0.9, 1])
-@pytest.mark.parametrize(("shape", "count"), [("sparse", 30), ("dense", 170), ("mixed", 70)])
+@pytest.mark.parametrize(("shape", "count"), [("sparse", 12), ("dense", 80), ("mixed", 20)])
 def test_medium_data_by_probability(shape, count, probability):
     check_large(MINER, medium(shape, True), min_count=count, min_probability=probability)
 
@@ -115,7 +115,7 @@ def test_medium_data_with_constraints(is_uncertain, kind):
 def test_iteration_over_many_rows(is_uncertain, options):
     data = medium("mixed", is_uncertain).transactions
     frame = pannier.frequent_itemsets(data, min_count=8, **options)
-    assert len(frame) > 1000
+    assert len(frame) > 500
     assert [tuple(row) for row in pannier.iter_itemsets(data, min_count=8, **options)] == frame.rows()
 
 

@@ -14,10 +14,14 @@ PATTERN_COLUMNS = ("itemset", "antecedent", "consequent", "alternatives")
 COLUMNS = {
     "frequent_itemsets": "itemset count support",
     "negative_border": "itemset count support",
-    "association_rules": "antecedent consequent count support confidence lift antecedent_support consequent_support",
+    "association_rules": (
+        "antecedent consequent count support confidence lift antecedent_support consequent_support"
+    ),
     "disjunctive_rules": "antecedent alternatives count support confidence lift gain",
     "drmud": "antecedent alternatives summed_count count support confidence",
-    "dissociation_rules": "antecedent consequent count support join_count join_support chance_count confidence lift",
+    "dissociation_rules": (
+        "antecedent consequent count support join_count join_support chance_count confidence lift"
+    ),
 }
 RANKINGS = {
     "frequent_itemsets": lambda row: (row["count"], -len(row["itemset"])),
