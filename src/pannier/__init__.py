@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from pannier.mining.association import association_rules as association_rules
     from pannier.mining.border import negative_border as negative_border
     from pannier.mining.disjunctive import disjunctive_rules as disjunctive_rules
-    from pannier.mining.disjunctive import drmud as drmud
     from pannier.mining.dissociation import dissociation_rules as dissociation_rules
     from pannier.mining.distribution import SupportDistribution as SupportDistribution
     from pannier.mining.distribution import support_distribution as support_distribution
+    from pannier.mining.drmud import drmud as drmud
     from pannier.mining.evaluation import evaluate as evaluate
     from pannier.mining.exclusive import exclusive_pairs as exclusive_pairs
     from pannier.mining.itemsets import frequent_itemsets as frequent_itemsets
@@ -53,7 +53,7 @@ _HOMES = {
     "association_rules": "mining.association",
     "disjunctive_rules": "mining.disjunctive",
     "dissociation_rules": "mining.dissociation",
-    "drmud": "mining.disjunctive",
+    "drmud": "mining.drmud",
     "evaluate": "mining.evaluation",
     "exclusive_pairs": "mining.exclusive",
     "frequent_itemsets": "mining.itemsets",

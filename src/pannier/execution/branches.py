@@ -34,7 +34,7 @@ class Scope:
     looks_back: bool = False
     """Whether a branch also keeps the ranks before its own."""
     roots: Ints | None = None
-    """The ranks, ascending, whose branches are searched, if not all."""
+    """The ranks, a run of them, whose branches can be searched, if not all."""
     rewrite: Callable[[Rows], Rows] | None = None
     """Applied to the rows first, and picklable."""
 
@@ -42,8 +42,11 @@ class Scope:
 class Branches(Protocol):
     """Runs `kernel(layout, piece, *arguments, sink, scratch)` wherever the branches are."""
 
-    def pieces(self, divisible: bool) -> list[Piece]:
-        """In order of rank. A kernel that is `divisible` heeds `Piece.low` and `Piece.high`."""
+    def pieces(self, roots: Ints | None, divisible: bool) -> list[Piece]:
+        """Pieces, in order of rank, that hold all the scope's branches, or those of `roots` among them.
+
+        They may hold other branches too. A kernel that is `divisible` heeds `Piece.low` and `Piece.high`.
+        """
 
     def search(self, kernel: Kernel, piece: Piece, arguments: tuple[Any, ...], quota: Quota) -> Batch:
         """Called on the job's threads."""
@@ -66,9 +69,10 @@ class _LocalBranches:
     occurrences: Longs
     scope: Scope
 
-    def pieces(self, divisible: bool) -> list[Piece]:
+    def pieces(self, roots: Ints | None, divisible: bool) -> list[Piece]:
         first, stop, threads = self.layout.first, self.layout.stop, self.job.threads
-        roots = np.arange(first, stop) if self.scope.roots is None else self.scope.roots
+        if roots is None:
+            roots = np.arange(first, stop, dtype=np.int32) if self.scope.roots is None else self.scope.roots
         if divisible and threads > 1 and 0 < len(roots) < 4 * threads:
             shares = -(-4 * threads // len(roots))
             return [piece for root in roots.tolist() for piece in _divide(root, stop, shares)]
@@ -80,12 +84,17 @@ class _LocalBranches:
         return self.job.workspace().search(kernel, quota, self.layout, piece, *arguments)
 
 
+def roots_of(by_first: Longs) -> Ints:
+    """The ranks that have work, given where the work of each starts."""
+    return np.flatnonzero(np.diff(by_first)).astype(np.int32)
+
+
 def plan_pieces(roots: Array, work: Array, pieces: int) -> list[Piece]:
-    """About so many runs of consecutive roots, with about equal work."""
+    """About so many runs of ranks that take in the roots, with about equal work."""
     if not len(roots):
         return []
     share = (np.cumsum(work) - work) * (pieces / max(work.sum(), 1)) // 1
-    cuts = [0, *(np.flatnonzero((np.diff(share) > 0) | (np.diff(roots) > 1)) + 1).tolist(), len(roots)]
+    cuts = [0, *(np.flatnonzero(np.diff(share)) + 1).tolist(), len(roots)]
     return [Piece(int(roots[start]), int(roots[stop - 1]) + 1) for start, stop in pairwise(cuts)]
 
 

@@ -11,6 +11,7 @@ from pannier.execution.branches import Branches, Kernel
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.workspace import UNLIMITED, Batch, Quota
 from pannier.kernels.sink import DEEPEST, OverLimit, TooDeep
+from pannier.model.arrays import Ints
 from pannier.model.errors import LimitExceeded, TooManyResults
 from pannier.model.memory import require_memory
 from pannier.model.thresholds import optional_whole
@@ -49,7 +50,7 @@ class Collector:
 
     def __init__(self, job: Job, limit: Limit) -> None:
         self.job, self.limit = job, limit
-        self.rows = 0
+        self.rows = self._bytes = 0
         self._allowed = UNLIMITED if limit.max_results is None else limit.max_results
         # A top beyond the limit cuts nothing from a result that is within it.
         self._top = (
@@ -60,18 +61,24 @@ class Collector:
         self._lock = threading.Lock()
 
     def search(
-        self, branches: Branches, kernel: Kernel, *arguments: Any, divisible: bool = False
+        self,
+        branches: Branches,
+        kernel: Kernel,
+        *arguments: Any,
+        roots: Ints | None = None,
+        divisible: bool = False,
     ) -> list[Batch]:
         """One batch for each piece, in order of rank."""
         return self.run(
-            lambda piece, quota: branches.search(kernel, piece, arguments, quota), branches.pieces(divisible)
+            lambda piece, quota: branches.search(kernel, piece, arguments, quota),
+            branches.pieces(roots, divisible),
         )
 
     def run(self, search: Callable[[Task, Quota], Batch], tasks: Sequence[Task]) -> list[Batch]:
         """One batch for each task, in order."""
 
         def collect(task: Task) -> Batch:
-            return self._add(search(task, Quota(self._allowed - self.rows, self._top, self.bar)))
+            return self.add(search(task, Quota(self._allowed - self.rows, self._top, self.bar)))
 
         step = -1 if self._top else 1  # common items hold the best rows, which then prune the rest
         try:
@@ -83,14 +90,16 @@ class Collector:
                 f"The search goes more than {DEEPEST} items deep. {self.limit.advice}."
             ) from None
 
-    def _add(self, batch: Batch) -> Batch:
+    def add(self, batch: Batch) -> Batch:
+        """Count a batch in."""
         with self._lock:
-            self.rows += batch.rows
+            self.rows += 0 if self._top else batch.rows
+            self._bytes += batch.lists.nbytes + batch.figures.nbytes
             if self.rows > self._allowed:
-                raise OverLimit
+                raise self.limit.exceeded()
             if len(batch.best):
                 self._best = np.sort(np.concatenate([self._best, batch.best]))[-self._top :]
                 if len(self._best) == self._top:
                     self.bar = float(self._best[0])
-        require_memory(self.rows * 100, f"A result of {self.rows:,} {self.limit.what} or more")
+        require_memory(2 * self._bytes, f"Keeping the {self.limit.what} found so far")
         return batch

@@ -85,7 +85,10 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 @cache
 def _digest_of_sources() -> bytes:
     here = Path(__file__).parent
-    sources = [*sorted(here.glob("*.py")), here.parent / "model" / "arrays.py"]
+    sources = [
+        *sorted(here.glob("*.py")),
+        *(here.parent / "model" / name for name in ("arrays.py", "thresholds.py")),
+    ]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
 
 

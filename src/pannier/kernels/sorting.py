@@ -2,22 +2,42 @@
 
 import numpy as np
 
-from pannier.kernels.jit import helper, kernel
+from pannier.kernels.jit import helper, inline, kernel
 from pannier.model.arrays import Array, Ints, Longs, Reals
 
 
 @helper
 def sort(values: Ints) -> None:
-    """Shell's sort, which needs no memory and compiles in a moment."""
+    _shell_sort(values, None)
+
+
+@helper
+def order_by_falling(keys: Reals, order: Ints) -> None:
+    """Write the positions of `keys` from the highest key to the lowest. Equal keys keep their order."""
+    for at in range(len(order)):
+        order[at] = at
+    _shell_sort(order, keys)
+
+
+@inline
+def _shell_sort(values: Ints, keys: Reals | None) -> None:
+    """It needs no memory and compiles in a moment."""
     gap = len(values)
     while gap > 1:
         gap = max(1, gap * 5 // 16)
         for at in range(gap, len(values)):
             value, hole = values[at], at
-            while hole >= gap and values[np.uint64(hole - gap)] > value:
+            while hole >= gap and _goes_before(value, values[np.uint64(hole - gap)], keys):
                 values[np.uint64(hole)] = values[np.uint64(hole - gap)]
                 hole -= gap
             values[np.uint64(hole)] = value
+
+
+@inline
+def _goes_before(value: int, other: int, keys: Reals | None) -> bool:
+    if keys is None:
+        return value < other
+    return bool(keys[value] > keys[other] or (keys[value] == keys[other] and value < other))
 
 
 @kernel

@@ -1,11 +1,17 @@
 """What the miners share on the way from arguments to kernels, and from counts to columns."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from pannier.kernels.association import LEFT, RIGHT
+from pannier.kernels.lists import copy_lists
 from pannier.kernels.odds import Odds
-from pannier.model.arrays import Array, Reals
-from pannier.model.catalog import Catalog
+from pannier.model.arrays import Array, Longs, Reals, offsets_of
+from pannier.model.catalog import Catalog, Item
 from pannier.model.thresholds import POSSIBLE, Minimum, at_least
+
+Items = Item | Iterable[Item]
 
 
 def odds_of(catalog: Catalog, needed: int, probability: float | None) -> Odds | None:
@@ -22,3 +28,19 @@ def odds_of_minimum(catalog: Catalog, least: Minimum) -> Odds | None:
 def as_counts(catalog: Catalog, counts: Reals) -> Array:
     """Integers on certain data."""
     return np.ascontiguousarray(counts, np.float64 if catalog.is_uncertain else np.int64)
+
+
+def sides_allowed(catalog: Catalog, antecedent: Items | None, consequent: Items | None) -> Array:
+    """By rank: on which sides of a rule an item may stand."""
+    sides = np.zeros(len(catalog), np.int8)
+    for side, items, argument in ((LEFT, antecedent, "antecedent"), (RIGHT, consequent, "consequent")):
+        sides[slice(None) if items is None else catalog.ranks_of(items, argument)] |= side
+    return sides
+
+
+def gather_lists(source: Array, starts: Array, sizes: Array) -> tuple[Longs, Array]:
+    """The lists of `sizes` that start at `starts` in `source`, end to end, after their offsets."""
+    offsets = offsets_of(sizes)
+    values = np.empty(offsets[-1], np.int32)
+    copy_lists(source.view(np.int32), np.ascontiguousarray(starts, np.int64), offsets, values)
+    return offsets, values.view(source.dtype)

@@ -1,7 +1,7 @@
 """Frequent itemsets: by count, by expected count, or by the probability of being frequent."""
 
 from collections import namedtuple
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, Literal
 
@@ -15,10 +15,10 @@ from pannier.execution.ordering import Records, best_first
 from pannier.kernels import cubes
 from pannier.kernels.cubes import COUNT, PROBABILITY, PROBABILITY_STEPS, ROWS, SIZE, START, VARIANCE, Query
 from pannier.kernels.itemsets import mine_itemsets
-from pannier.mining.common import as_counts, odds_of_minimum
+from pannier.mining.common import Items, as_counts, odds_of_minimum
 from pannier.mining.containing import scope_containing
 from pannier.model.arrays import Array, Ints, Reals, tidy
-from pannier.model.catalog import Catalog, Item
+from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column
 from pannier.model.thresholds import POSSIBLE, Minimum, at_least, minimum, optional_whole, whole
@@ -38,7 +38,7 @@ def frequent_itemsets(
     min_size: int = 1,
     max_size: int | None = None,
     kind: Literal["all", "closed", "maximal"] = "all",
-    containing: Item | Iterable[Item] | None = None,
+    containing: Items | None = None,
     top: int | None = None,
     threads: int | None = None,
     progress: bool | None = None,
@@ -111,7 +111,7 @@ def iter_itemsets(
     min_size: int = 1,
     max_size: int | None = None,
     kind: Literal["all", "closed", "maximal"] = "all",
-    containing: Item | Iterable[Item] | None = None,
+    containing: Items | None = None,
     top: int | None = None,
     threads: int | None = None,
     progress: bool | None = None,

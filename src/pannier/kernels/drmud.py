@@ -1,0 +1,100 @@
+"""DRMUD: an item, and k - 1 others whose counts with it add up to enough."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.kernels.branch import Partners, new_table, pair_counts
+from pannier.kernels.columns import Matrix, column
+from pannier.kernels.gather import Gathered, copy, drop, gather, overlap
+from pannier.kernels.jit import helper, inline, kernel
+from pannier.kernels.layout import Layout, Piece
+from pannier.kernels.scratch import TOP, take
+from pannier.kernels.sink import Sink, admit, bar, checkpoint, record, reserve
+from pannier.kernels.sorting import order_by_falling, sort
+from pannier.model.arrays import Ints, Longs
+
+SUMMED, COUNT, ANTECEDENT, START = range(4)
+"""A record's figures. From `START`, the lists hold the sorted places of the alternatives."""
+
+
+class Query(NamedTuple):
+    pair_floor: float
+    sum_floor: float
+    alternatives: int
+    places: Ints
+
+
+@kernel
+def mine_drmud(layout: Layout, piece: Piece, query: Query, sink: Sink, scratch: Longs) -> None:
+    """Record the rules whose antecedent is in `piece`."""
+    table = new_table(layout.first, layout.stop, scratch)
+    mark = scratch[TOP]
+    for item in range(piece.first, piece.stop):
+        checkpoint(sink)
+        scratch[TOP] = mark
+        partners = _best_first(pair_counts(layout, item, table, query.pair_floor, scratch), scratch)
+        if len(partners.items) < query.alternatives:
+            continue
+        head, useful = 0.0, len(partners.items)
+        for at in range(query.alternatives - 1):
+            head += partners.counts[at]
+        while useful and head + partners.counts[useful - 1] < max(query.sum_floor, bar(sink)):
+            useful -= 1
+        if useful >= query.alternatives:
+            partners = Partners(partners.items[:useful], partners.counts, partners.occurrences)
+            _choose(item, partners, gather(layout, item, partners, table, scratch), query, sink, scratch)
+
+
+@inline
+def _best_first(partners: Partners, scratch: Longs) -> Partners:
+    size = len(partners.items)
+    order = take(scratch, size, np.int32)
+    order_by_falling(partners.counts, order)
+    ordered = Partners(
+        take(scratch, size, np.int32), take(scratch, size, np.float64), take(scratch, size, np.int32)
+    )
+    for at in range(size):
+        ordered.items[at], ordered.counts[at] = partners.items[order[at]], partners.counts[order[at]]
+        ordered.occurrences[at] = partners.occurrences[order[at]]
+    return ordered
+
+
+@helper
+def _choose(
+    item: int, partners: Partners, gathered: Gathered, query: Query, sink: Sink, scratch: Longs
+) -> None:
+    """Walk the combinations of partners. The next ones in line bound what any later choice can add."""
+    wanted, width = query.alternatives, len(gathered.own)
+    chosen, summed = take(scratch, wanted, np.int64), take(scratch, wanted, np.float64)
+    covered, uncovered = (
+        take(scratch, wanted, np.float64),
+        Matrix(take(scratch, wanted * width, gathered.own), width),
+    )
+    copy(gathered.own, column(uncovered, 0))
+    chosen[0], summed[0], covered[0], depth = -1, 0.0, 0.0, 0
+    while depth >= 0:
+        chosen[depth] += 1
+        slot, best = chosen[depth], summed[depth]
+        fits = slot + wanted - depth <= len(partners.items)
+        for at in range(slot, slot + wanted - depth if fits else slot):
+            best += partners.counts[at]
+        if not fits or best < max(query.sum_floor, bar(sink)):
+            depth -= 1
+            continue
+        checkpoint(sink)
+        count = covered[depth] + overlap(column(uncovered, depth), gathered, slot)
+        if depth + 1 < wanted:
+            drop(column(uncovered, depth), gathered, slot, column(uncovered, depth + 1))
+            chosen[depth + 1], summed[depth + 1], covered[depth + 1] = (
+                slot,
+                summed[depth] + partners.counts[slot],
+                count,
+            )
+            depth += 1
+        elif admit(sink, best, 1):
+            start = reserve(sink, wanted)
+            for at in range(wanted):
+                sink.lists[start + at] = query.places[partners.items[chosen[at]]]
+            sort(sink.lists[start : start + wanted])
+            record(sink, (best, count, float(item), float(start)))

@@ -1,0 +1,78 @@
+"""DRMUD, the Disjunctive Rules Miner from Uncertain Databases, as published."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from pannier.execution.branches import Scope, open_branches
+from pannier.execution.collecting import Collector, Limit
+from pannier.execution.job import MAX_RESULTS, Job
+from pannier.execution.ordering import Records, best_first
+from pannier.kernels.drmud import ANTECEDENT, COUNT, START, SUMMED, Query, mine_drmud
+from pannier.mining.common import gather_lists
+from pannier.mining.figures import drmud_figures
+from pannier.model.arrays import Ints, Reals
+from pannier.model.catalog import Catalog
+from pannier.model.errors import InputError
+from pannier.model.lists import itemset_column, list_column
+from pannier.model.thresholds import count_floor, number, snap, whole
+from pannier.model.transactions import Data, as_transactions
+
+
+def drmud(
+    data: Data,
+    *,
+    minsup1: float,
+    minsup2: float,
+    k: int,
+    top: int | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+    max_results: int | None = MAX_RESULTS,
+) -> pl.DataFrame:
+    """Rules from one item to k - 1 alternatives, each with a pair support of `minsup1`, summing to `minsup2`.
+
+    The sum counts a transaction once for each alternative in it, so the true count stands beside it.
+
+    >>> rules = drmud([["a", "b"], ["a", "b", "c"], ["a"], ["d"]], minsup1=0.25, minsup2=0.75, k=3)
+    >>> rules.select("antecedent", "alternatives", "summed_count", "count").row(0)
+    (['b'], [['a'], ['c']], 3, 2)
+    """
+    data = as_transactions(data)
+    catalog, alternatives = data.catalog, whole("k", k, 2) - 1
+    limit = Limit.checked(top, max_results, "rules", "Raise minsup1 or minsup2, lower k, set top")
+    floors = []
+    for name, support, most in (("minsup1", minsup1, 1), ("minsup2", minsup2, alternatives)):
+        if number(name, support, 0, most) == 0:
+            raise InputError(f"{name} must be above 0")
+        floors.append(count_floor(snap(float(support) * len(data)), catalog))
+    query = Query(floors[0], floors[1], alternatives, catalog.places)
+    with Job(threads, progress) as job:
+        collector = Collector(job, limit)
+        branches = open_branches(data, job, Scope(catalog.first_reaching(query.pair_floor), looks_back=True))
+        records = Records(
+            width=4,
+            keys=lambda rules: [rules[:, SUMMED]],
+            build=partial(_build, catalog, alternatives),
+            pointer=START,
+            sums=(SUMMED, COUNT) if data.is_uncertain else (),
+        )
+        return best_first(collector, collector.search(branches, mine_drmud, query), records)
+
+
+def _build(catalog: Catalog, alternatives: int, records: Reals, lists: Ints) -> pl.DataFrame:
+    antecedents = records[:, ANTECEDENT].astype(np.int64)
+    offsets, places = gather_lists(
+        lists.view(np.uint32), records[:, START], np.full(len(records), alternatives)
+    )
+    singly = np.arange(len(places) + 1)
+    patterns = {
+        "antecedent": itemset_column(
+            catalog.labels, singly[: len(records) + 1], catalog.places.view(np.uint32)[antecedents]
+        ),
+        "alternatives": list_column(offsets, itemset_column(catalog.labels, singly, places)),
+    }
+    return pl.DataFrame(
+        patterns | drmud_figures(catalog, records[:, COUNT], catalog.counts[antecedents], records[:, SUMMED])
+    )

@@ -1,0 +1,74 @@
+"""The measures of each kind of rule, from its counts. Mining and `evaluate` both use these."""
+
+import numpy as np
+
+from pannier.kernels.fisher import fill_log_fisher_less
+from pannier.mining.common import as_counts
+from pannier.model.arrays import Array, Reals, tidy
+from pannier.model.catalog import Catalog
+
+Figures = dict[str, Array]
+
+
+def count_figures(catalog: Catalog, counts: Reals) -> Figures:
+    return {"count": as_counts(catalog, counts), "support": counts / catalog.transactions}
+
+
+def lift_of(catalog: Catalog, counts: Reals, antecedents: Reals, consequents: Reals) -> Reals:
+    """One division, so that on certain data equal ratios are equal."""
+    lift: Reals = counts * catalog.transactions / (antecedents * consequents)
+    return tidy(lift) if catalog.is_uncertain else lift
+
+
+def confidence_of(counts: Reals, antecedents: Reals) -> Reals:
+    return np.minimum(counts / antecedents, 1)
+
+
+def association_figures(catalog: Catalog, counts: Reals, antecedents: Reals, consequents: Reals) -> Figures:
+    return count_figures(catalog, counts) | {
+        "confidence": confidence_of(counts, antecedents),
+        "lift": lift_of(catalog, counts, antecedents, consequents),
+        "antecedent_support": antecedents / catalog.transactions,
+        "consequent_support": consequents / catalog.transactions,
+    }
+
+
+def disjunctive_figures(
+    catalog: Catalog, counts: Reals, antecedents: Reals, anywhere: Reals, worth: Reals
+) -> Figures:
+    """`anywhere` counts the alternatives without the antecedent, and `worth` what the least of them adds."""
+    return count_figures(catalog, counts) | {
+        "confidence": confidence_of(counts, antecedents),
+        "lift": lift_of(catalog, counts, antecedents, anywhere),
+        "gain": confidence_of(worth, antecedents),
+    }
+
+
+def drmud_figures(catalog: Catalog, counts: Reals, antecedents: Reals, summed: Reals) -> Figures:
+    confidence = {"confidence": confidence_of(counts, antecedents)}
+    return {"summed_count": as_counts(catalog, summed)} | count_figures(catalog, counts) | confidence
+
+
+def dissociation_figures(catalog: Catalog, joins: Reals, antecedents: Reals, consequents: Reals) -> Figures:
+    chance = antecedents * consequents / catalog.transactions
+    return count_figures(catalog, np.minimum(antecedents, consequents)) | {
+        "join_count": as_counts(catalog, joins),
+        "join_support": joins / catalog.transactions,
+        "chance_count": chance,
+        "confidence": (antecedents - joins) / antecedents,
+        "lift": joins / chance,
+    }
+
+
+def fisher_p_values(catalog: Catalog, joins: Reals, lefts: Reals, rights: Reals, table: Reals) -> Reals:
+    """Fisher's exact test for too few joins."""
+    logs = np.empty(len(joins))
+    fill_log_fisher_less(
+        joins.astype(np.int64),
+        lefts.astype(np.int64),
+        rights.astype(np.int64),
+        catalog.transactions,
+        table,
+        logs,
+    )
+    return np.exp(logs, out=logs)
