@@ -1,0 +1,97 @@
+"""Read rows of cells as baskets."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import polars as pl
+
+from pannier.io.dialect import find_separator
+from pannier.io.grid import Grid
+from pannier.io.quoting import unquoted
+from pannier.io.source import plain_lines
+from pannier.model.arrays import offsets_of
+from pannier.model.blocks import in_parallel, row_blocks
+from pannier.model.draft import Draft
+from pannier.model.entries import require_room
+from pannier.model.errors import InputError
+from pannier.model.labels import clean_text, is_text
+from pannier.model.layouts.baskets import draft_baskets, draft_lists
+from pannier.model.layouts.keys import key_columns, merge_rows
+from pannier.model.table import Table
+
+_BLOCK_CELLS = 1 << 20
+_FEWEST_NUMBERED_ROWS = 20
+LIST_LITERAL = r"^\s*[\[{].*[\]}]\s*$"
+
+
+def draft_in_blocks(grid: Grid, read_block: Callable[[Grid], Draft]) -> Draft:
+    """Read some rows at a time, so that the strings of a large file never exist all at once."""
+    offsets = offsets_of(grid.widths)
+    require_room(int(offsets[-1]))
+    blocks = [grid[first:last] for first, last in row_blocks(offsets, _BLOCK_CELLS)]
+    return Draft.joining(in_parallel(read_block, blocks or [grid]))
+
+
+def draft_cells(grid: Grid) -> Draft:
+    """Every cell that is not empty is an item."""
+    draft = draft_in_blocks(grid, lambda rows: draft_lists(*rows.raw_cells(), None, rows.locate))
+    return replace(draft, names=unquoted(draft.names))
+
+
+def row_numbers(grid: Grid) -> pl.Series | None:
+    """The first column, if it numbers the rows and they are too many for that to be chance."""
+    if len(grid) < _FEWEST_NUMBERED_ROWS or grid[:2].rows()[1][:1] not in (["1"], ["2"]):
+        return None
+    cells = unquoted(grid.between(grid.firsts, grid.firsts + 1))
+    numbers = pl.int_range(len(grid), eager=True) + (cells[0] == "1")
+    return cells.alias("transaction") if (cells == numbers.cast(pl.String)).all() else None
+
+
+def with_ids(draft: Draft, table: Table, keys: list[int]) -> Draft:
+    """Baskets, one for each row of the table, with their ids."""
+    if not keys:
+        return draft
+    entries, ids = merge_rows(draft.entries, key_columns(table, keys))
+    notes = ["rows with the same id are one transaction"] * (len(ids) < table.height)
+    return replace(draft, entries=entries, ids=ids).described(*notes, transaction=table.titles(keys))
+
+
+def draft_list_column(table: Table, position: int, keys: list[int]) -> Draft:
+    """A column that holds a whole basket in each cell: as a list, or as text like `a, b` or `['a', 'b']`."""
+    column = table.column(position)
+    draft = (
+        _split(clean_text(column).fill_null("")) if is_text(column) else draft_baskets(column, table.locate)
+    )
+    return with_ids(draft, table, keys).described(item=table.titles([position])[0])
+
+
+def _split(cells: pl.Series) -> Draft:
+    if (cells.str.contains(LIST_LITERAL) | (cells == "")).all():
+        lists = (
+            cells.str.slice(1)
+            .str.head(-1)
+            .str.extract_all(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s][^,]*""")
+        )
+        draft = draft_baskets(lists)
+        return replace(draft, names=pl.Series(map(_literal, draft.names), dtype=pl.String))
+    text = plain_lines(cells.str.replace_all(r"[\r\n]+", ",").str.join("\n")[0].encode() + b"\n")
+    separator = find_separator(text)
+    if (
+        separator == " " and cells.str.contains(r"[^\d\s]").any()
+    ):  # a space is part of a name, unless among numbers
+        separator = ","
+    grid = Grid.of(text, separator, unit="basket")
+    if len(grid) != len(cells):
+        raise InputError("A quote opens in one basket and closes in another")
+    return draft_cells(grid).described(f"items within a cell are parted by {separator!r}")
+
+
+def _literal(name: str | None) -> str | None:
+    import ast
+
+    if name is None or name[0] not in "'\"":
+        return name
+    try:
+        return str(ast.literal_eval(name)).encode().decode()
+    except (SyntaxError, ValueError):
+        raise InputError(f"A list holds {name[:80]!r}, which is not a quoted item") from None

@@ -1,0 +1,223 @@
+"""Decide the layout: be sure, or refuse and show the options to add.
+
+Options come first, then the first of long, matrix and baskets that clearly fits. Only a sample of the rows
+is looked at here. Whatever it suggests, every row is then checked by the layout's own reader.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from pannier.io.grid import Row
+from pannier.io.header import MOST_TITLES, filled, header_row
+from pannier.io.names import is_id_name, is_index_name, is_number, is_value, numbering_prefix, usual
+from pannier.io.options import Options
+from pannier.model.errors import InputError
+from pannier.model.layouts.long import Roles
+from pannier.model.table import Table, one_or_several
+from pannier.model.text import listed, option, options
+
+_INTEGER = re.compile(r"-?[0-9]+")
+
+
+def refusal(cause: str, names: Sequence[Any]) -> InputError:
+    """The message for a file that can be read in more than one way."""
+    guesses = {role: usual(names, role) for role in ("transaction", "item")}
+    if len(names) == 2 and not any(guesses.values()):
+        guesses = {"transaction": [0], "item": [1]}
+    long = options(**{role: names[found[0]] if found else "COLUMN" for role, found in guesses.items()})
+    return InputError(
+        f"{cause} Its columns, going by the first row, are {listed(names)}. Add one of these:\n"
+        f"  one row per transaction and item:  {long}\n"
+        f"  one basket per row, no header:     {option('layout', 'baskets')}\n"
+        f"  one 0/1 or probability column per item:  {option('layout', 'matrix')}\n"
+        f"  one column of quantities per item:       {option('layout', 'counts')}\n"
+        f"  categorical columns:                     {option('layout', 'records')}"
+    )
+
+
+def named_header(sample: list[Row], given: Options) -> int | None:
+    """The row that holds the names that were given, or else usual names for a transaction and an item."""
+    named = [
+        *one_or_several(given.transaction),
+        *one_or_several(given.item),
+        *one_or_several(given.probability),
+    ]
+    wanted = {str(name).strip().casefold() for name in named}
+    for at, row in enumerate(sample[: MOST_TITLES + 1]):
+        if wanted:
+            if wanted <= {cell.casefold() for cell in row} and filled(row) >= min(
+                2, max(map(filled, sample))
+            ):
+                return at
+        elif len(row) < 1000 and suggests_long(row, given) and _is_table_under(row, sample[at + 1 :]):
+            return at
+    return None
+
+
+def _is_table_under(header: Row, rows: list[Row]) -> bool:
+    """Whether these are rows of a table, and not baskets below one that happens to hold `ticket, product`."""
+    rows = [row for row in rows if row != header]
+    columns = [set(column) - {""} for column in zip_longest(*rows, fillvalue="")]
+    if any(name in column for column in columns for name in header[:20]):
+        return 10 * sum(len(row) == len(header) for row in rows) >= 9 * len(rows)
+    return 2 * sum(len(row) > 1 for row in rows) >= len(rows)
+
+
+def suggests_long(names: Sequence[Any], given: Options) -> bool:
+    """Whether there is a column for each of the two roles that the long layout needs."""
+    has_item = given.item is not None or usual(names, "item") or usual(names, "items")
+    return bool(has_item and (given.transaction is not None or _transaction_candidates(names)))
+
+
+def _transaction_candidates(names: Sequence[Any]) -> list[int]:
+    """A name like `id` or `customer` only counts where no other column could be part of the key."""
+    taken = {position for role in ("item", "items", "probability") for position in usual(names, role)}
+    others = [
+        position for position, name in enumerate(names) if position not in taken and not is_index_name(name)
+    ]
+    return usual(names, "transaction") or (
+        others if len(others) == 1 and is_id_name(names[others[0]]) else []
+    )
+
+
+def long_roles(table: Table, given: Options) -> Roles:
+    """The columns that were named, and for each other role the one column with a usual name."""
+    names = table.names
+    keys = table.find_all(given.transaction, "transaction")
+    item = [table.find(given.item, "item")] if given.item is not None else []
+    chance = [table.find(given.probability, "probability")] if given.probability is not None else []
+
+    def only(role: str, candidates: list[int], *, needed: bool = True) -> list[int]:
+        candidates = [position for position in candidates if position not in (*keys, *item, *chance)]
+        if len(candidates) > 1:
+            choices = " or ".join(option(role, names[position]) for position in candidates[:5])
+            none = "" if needed else ", or probability=False (--no-probability)"
+            raise InputError(
+                f"Several columns could be the {role}. Add {choices}{none}. The columns are {listed(names)}."
+            )
+        if needed and not candidates:
+            raise InputError(
+                f"Say which column is the {role}: add {option(role, 'COLUMN')}. The columns are {listed(names)}."
+            )
+        return candidates
+
+    item = item or only("item", usual(names, "item") or usual(names, "items"))
+    keys = keys or only("transaction", _transaction_candidates(names))
+    if not given.certain:
+        chance = chance or only("probability", usual(names, "probability"), needed=False)
+    return Roles(keys, item[0], chance[0] if chance else None).checked(table)
+
+
+def id_columns(names: Sequence[Any], rows: list[Row]) -> list[int]:
+    """The columns of a matrix that do not hold its values. Numbers are ids only under a header for ids."""
+    found = []
+    for position, (name, *column) in enumerate(zip_longest(names, *rows, fillvalue="")):
+        cells = set(column) - {""}
+        is_flag = cells <= {"0", "1"} and len(cells) < len(column) and not is_index_name(name)
+        is_text = 2 * sum(not is_value(cell) for cell in column if cell) > filled(column)
+        is_flag = is_flag or (not is_text and not all(map(_INTEGER.fullmatch, cells)))
+        if position < len(names) and cells and (is_text or (not is_flag and is_id_name(name))):
+            found.append(position)
+    named = [position for position in found if not is_index_name(names[position])]
+    return named or found
+
+
+def is_header(names: Sequence[Any], keys: list[int]) -> bool:
+    """Whether the first row of a matrix names its items, and is not itself a row of values."""
+    cells = [str(name) for position, name in enumerate(names) if position not in keys and name != ""]
+    if not all(map(is_value, cells)):
+        return True
+    numbered = all(map(_INTEGER.fullmatch, cells)) and not set(cells) <= {"0", "1"}
+    lettered = all(len(cell) == 1 and cell.isalpha() for cell in cells) and not (
+        set(map(str.lower, cells)) in ({"t", "f"}, {"y", "n"})
+    )
+    return (numbered or lettered) and len(set(cells)) == len(cells)
+
+
+def fits_matrix(names: Sequence[Any], rows: list[Row], keys: list[int], *, is_ragged: bool) -> bool:
+    """Whether there is a header, and all but the id column holds numbers or truth values."""
+    skipped = {*keys, *(position for position, name in enumerate(names) if is_index_name(name))}
+    cells = Counter(
+        cell for row in rows for position, cell in enumerate(row) if cell and position not in skipped
+    )
+    if not cells or not is_header(names, keys):
+        return False
+    if all(is_number(str(name)) for position, name in enumerate(names) if position not in skipped):
+        # Under a header of numbers this could be baskets of numbers, unless no cell is above 1.
+        return (
+            not is_ragged
+            and all(cell in ("0", "1") or not cell.isdigit() for cell in cells)
+            and all(map(is_value, cells))
+        )
+    check = is_number if is_ragged else is_value
+    return 2 * sum(times for cell, times in cells.items() if check(cell)) > cells.total() and (
+        not is_ragged or all(len(row) <= len(names) for row in rows)
+    )
+
+
+def numbered_header(sample: list[Row]) -> int | None:
+    """The row of `Item 1, Item 2, ...` or `0, 1, ...` that tools put over padded baskets."""
+    widest = max(map(len, sample))
+    for at, row in enumerate(sample[: MOST_TITLES + 1]):
+        prefix = numbering_prefix(row)
+        prefix = numbering_prefix(row[1:]) if prefix is None and len(row) > 2 else prefix
+        if prefix is not None and len(row) == widest > 1 and all(filled(title) <= 2 for title in sample[:at]):
+            alike = re.compile(rf"{prefix}[\s_.#-]*[0-9]+")
+            cells = [cell for below in sample[at + 1 :] for cell in below[not alike.fullmatch(row[0]) :]]
+            return at if cells and not any(map(alike.fullmatch, cells)) else None
+    return None
+
+
+def is_integer_rows(sample: list[Row]) -> bool:
+    """Whether all cells are integers, and not those of a 0/1 matrix without a header."""
+    cells = {cell for row in sample for cell in row}
+    is_matrix = cells <= {"0", "1"} and any(len(set(row)) < len(row) for row in sample)
+    return all(map(_INTEGER.fullmatch, cells)) and not is_matrix
+
+
+def why_not_baskets(sample: list[Row], separator: str, *, is_ragged: bool) -> str | None:
+    """None if the rows are clearly baskets: ragged, or padded with most rows short."""
+    sizes = list(map(len, sample))
+    if len(set(sizes)) == 1:
+        return "Every row has the same number of cells, so this may be a table or baskets."
+    if not is_ragged and 2 * sizes.count(max(sizes)) >= len(sizes):
+        return "Most rows fill every column, so this may be a table or baskets."
+    if any(_looks_like_table(sample[at], sample[at + 1 :]) for at in {0, header_row(sample)}):
+        return "This looks like a table under a header, but the roles of its columns are not clear."
+    cells = Counter(cell for row in sample for cell in set(row) if cell)
+    if (
+        all(map(is_value, cells))
+        and any(len(set(row) - {""}) < filled(row) for row in sample)
+        and len(cells) <= 2
+    ):
+        return "This looks like a matrix without a header."
+    if separator == " " and max(cells.values(), default=0) == 1:
+        return (
+            f"Its spaces may part items or be part of their names (then add {option('separator', ',')} too)."
+        )
+    return None
+
+
+def _looks_like_table(header: Row, rows: list[Row]) -> bool:
+    """Whether a first row heads columns that each hold their own kind of value."""
+    rows = [row for row in rows if row != header]
+    columns = [[cell for cell in column if cell] for column in zip_longest(*rows, fillvalue="")]
+    seen = Counter(cell for column in columns for cell in set(column))
+    if len(header) < 2 or len(columns) < 2:
+        return False
+    full = sum(len(row) == len(header) for row in rows) / len(rows)
+    if full >= 0.95 and len(rows) >= 20 and max(seen.values()) == 1:
+        return True
+    if any(name in seen or is_number(name) for name in header):
+        return False
+    if sum(len(row) > len(header) for row in rows) > len(rows) / 2:
+        return False
+    has_digits = [
+        all(re.search("[0-9]", cell) for cell in column) for column in columns[: len(header)] if column
+    ]
+    mostly_filled = 2 * sum(filled(row) > 1 for row in rows) >= len(rows)
+    is_typed = any(has_digits) and not any(re.search("[0-9]", name) for name in header)
+    return full > 0.9 or (mostly_filled and (is_typed or (max(seen.values()) == 1 and len(rows) > 2)))

@@ -1,0 +1,69 @@
+"""The usual names of columns, and what a cell looks like."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from pannier.model.chances import TRUTH
+
+_CODE = "(?:id|no|nr|num|number|nummer|code|key)"
+_ROLES = {
+    "transaction": (
+        "(?:transaction|trans|txn|tx|order|invoice|basket|receipt|ticket|cart|bill|session|recording"
+        f"|transaktion|bestellung|bestell|rechnungs?|beleg|commande|facture|pedido|factura|заказ|чек){_CODE}?"
+        "|tid|file(?:path|name)?|tumorsamplebarcode"
+    ),
+    "item": (
+        f"(?:item|product|article|sku|stock|gene|species|artikel|produkt|produit|producto|товар)(?:{_CODE}"
+        "|name|desc|description)?|description|commonname|scientificname|hugosymbol"
+    ),
+    "items": "items|products|itemset|itemlist",
+    "probability": (
+        "p|prob|proba|probability|score|confidence|conf|likelihood|chance"
+        "|wahrscheinlichkeit|probabilit[eé]|probabilidad|вероятность"
+    ),
+    "id": f"|unnamed0|index(?:level0)?|(?:row|sample|patient|customer|user|member|subject){_CODE}?|{_CODE}",
+}
+_PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
+_ENDS_IN_ID = re.compile(r"(?:[\s_.-](?i:id|index)|[a-z]I[dD])$")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?\s*%?")
+_NUMBERED = re.compile(
+    r"(|(?:item|product|article|artikel|col|column|v|x))[\s_.#-]*([0-9]{1,9})", re.IGNORECASE
+)
+
+
+def usual(names: Sequence[Any], role: str) -> list[int]:
+    """The positions of the names that usually mean this role."""
+    return [position for position, name in enumerate(names) if _PATTERNS[role].fullmatch(_plain(name))]
+
+
+def is_id_name(name: object) -> bool:
+    """Whether a header is blank or a usual name for ids."""
+    return bool(usual([name], "id") or usual([name], "transaction") or _ENDS_IN_ID.search(str(name).strip()))
+
+
+def is_index_name(name: object) -> bool:
+    """Whether a header is one that pandas or R puts over its own row numbers."""
+    return _plain(name) in ("", "unnamed0", "indexlevel0")
+
+
+def _plain(name: object) -> str:
+    return re.sub(r"[\s_.:#()-]+", "", str(name).casefold())
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is written like a number."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a word for yes or no."""
+    return is_number(cell) or cell.lower() in TRUTH
+
+
+def numbering_prefix(cells: Sequence[str]) -> str | None:
+    """The `Item` of `Item 1, Item 2, ...`, which is empty for `0, 1, ...`. None for any other cells."""
+    matches = [match for cell in cells if (match := _NUMBERED.fullmatch(cell))]
+    numbers = [int(match[2]) for match in matches]
+    counts_up = numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
+    return matches[0][1] if cells and counts_up and len({match[1] for match in matches}) == 1 else None

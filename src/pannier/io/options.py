@@ -1,0 +1,63 @@
+"""What the caller of `read` asked for."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pannier.model.errors import InputError
+from pannier.model.table import Column, Columns
+from pannier.model.text import listed, quoted
+
+Layout = Literal["baskets", "long", "matrix", "counts", "records"]
+_SEPARATORS = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "\\t": "\t",
+    "bar": "|",
+    "space": " ",
+    "spaces": " ",
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a choice to inference."""
+
+    layout: str | None = None
+    transaction: Columns | None = None
+    item: Column | None = None
+    probability: Column | None = None
+    certain: bool = False
+    """Read no probabilities, whatever the file holds."""
+    separator: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    ignore: frozenset[str] = frozenset()
+
+    def __post_init__(self) -> None:
+        if self.layout is not None and self.layout not in get_args(Layout):
+            raise InputError(f"layout must be one of {listed(get_args(Layout))}, not {quoted(self.layout)}")
+        if self.item is not None and self.layout not in (None, "long", "baskets"):
+            raise InputError(f"item names the column of items, which the {self.layout} layout does not have")
+        if self.probability is not None and self.layout not in (None, "long"):
+            raise InputError(f"probability names a column of the long layout, not of {self.layout}")
+
+    def allows(self, *layouts: str) -> bool:
+        """Whether one of these layouts is asked for or may be inferred."""
+        if self.layout is None and (self.item is not None or self.probability is not None):
+            return "long" in layouts
+        return self.layout is None or self.layout in layouts
+
+
+def checked_separator(given: object) -> str | None:
+    """One character, from itself or its name."""
+    if given is None:
+        return None
+    separator = (
+        _SEPARATORS.get(given.lower(), given.strip(" ") or given[:1]) if isinstance(given, str) else ""
+    )
+    if len(separator) != 1 or not separator.isascii() or separator.isalnum() or separator in '"\n\r\0':
+        raise InputError(
+            f"separator must be one ASCII sign, or comma, semicolon, tab, bar or space, not {quoted(given)}"
+        )
+    return separator

@@ -1,0 +1,141 @@
+"""Read transactions from files."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal
+
+import polars as pl
+
+from pannier.io.atomic import PathLike, shown
+from pannier.io.containers import (
+    PARQUET_MARK,
+    ZIP_MARK,
+    draft_json,
+    looks_like_json,
+    parquet_table,
+    sheet_cells,
+)
+from pannier.io.delimited import draft_text
+from pannier.io.options import Layout, Options, checked_separator
+from pannier.io.parts import combine
+from pannier.io.source import STDIN, load, name_of, naming, paths_of, plain_lines, suffix_of, to_utf8
+from pannier.io.tables import draft_typed
+from pannier.model.draft import Draft
+from pannier.model.entries import Repeats, check_repeats
+from pannier.model.errors import InputError
+from pannier.model.table import Column, Columns, one_or_several
+from pannier.model.transactions import Transactions
+
+_JSON_LINES = (".jsonl", ".ndjson")
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "This is an old .xls or an encrypted workbook. Save it as .xlsx or CSV.",
+    b"\xfd7zXZ": "This is compressed with xz. Unpack it, or use gzip.",
+    b"BZh91AY": "This is compressed with bzip2. Unpack it, or use gzip.",
+    b"\x28\xb5\x2f\xfd": "This is compressed with zstd. Unpack it, or use gzip.",
+}
+
+
+def read(
+    path: PathLike,
+    *,
+    layout: Layout | None = None,
+    transaction: Columns | None = None,
+    item: Column | None = None,
+    probability: Column | Literal[False] | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    ignore: str | Iterable[str | int] = (),
+    repeats: Repeats = "max",
+) -> Transactions:
+    r"""Read a text, gzip, Parquet, JSON or .xlsx file, the files of a glob, or standard input ("-").
+
+    What is not given is inferred, and `summary()` says what was decided. A file that can be read in two
+    ways raises an `InputError` that shows the options to add.
+
+    Args:
+        layout: "baskets", "long", "matrix", "counts" or "records".
+        transaction: the column, or columns, that identify a transaction.
+        item: the column of items.
+        probability: the column of probabilities, or False to read any file as certain.
+        separator: one character. A space stands for any run of spaces and tabs.
+        encoding: any that Python knows.
+        sheet: the name of a worksheet, or its number from 1.
+        ignore: placeholders to drop, such as "NONE". In a matrix or in records, also columns to leave out.
+        repeats: of an item that comes twice in a transaction, keep the highest probability ("max"), or the
+            chance that at least one is true ("any").
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "orders.csv")
+    ...     _ = path.write_text("Order;Product;Score\n1;tea;0,8\n1;milk;1\n2;tea;50%\n")
+    ...     read(path).to_long().rows()
+    [('1', 'milk', 1.0), ('1', 'tea', 0.8), ('2', 'tea', 0.5)]
+    """
+    check_repeats(repeats)
+    if probability is True:
+        raise InputError("probability must be the name of a column, or False")
+    given = Options(
+        layout=layout,
+        transaction=one_or_several(transaction) or None,
+        item=item,
+        probability=None if probability is False else probability,
+        certain=probability is False,
+        separator=checked_separator(separator),
+        encoding=encoding,
+        sheet=sheet,
+        ignore=frozenset(str(name).strip() for name in one_or_several(ignore)),
+    )
+    drafts: list[Draft] = []
+    for each in (paths := paths_of(path)):
+        with naming(name_of(each)):
+            drafts.append(_draft_file(each, given).described(source=name_of(each)))
+    source = name_of(paths[0]) if len(paths) == 1 else f"{shown(path)} ({len(paths)} files)"
+    with naming(source):
+        draft = combine(drafts).described(source=source)
+        del drafts
+        if len(draft.entries.offsets) == 1:
+            raise InputError("There are no transactions: the file is empty, or has only a header")
+        if given.certain:
+            draft = draft.certain().described("read as certain")
+        return Transactions(*draft.finish(repeats, given.ignore))
+
+
+def _draft_file(path: str, given: Options) -> Draft:
+    suffix = suffix_of(path)
+    if path != STDIN and path.lower().endswith(".parquet") and given.sheet is None and os.path.isfile(path):
+        return draft_typed(parquet_table(os.path.abspath(path)), given)
+    content = load(path)
+    if content.startswith(ZIP_MARK):
+        return _draft_workbook(content, given)
+    if given.sheet is not None:
+        raise InputError("sheet names a worksheet, but this is not an .xlsx workbook")
+    if content.startswith(PARQUET_MARK) and content.endswith(PARQUET_MARK):
+        return draft_typed(parquet_table(content), given)
+    for mark, message in _UNREAD.items():
+        if content.startswith(mark):
+            raise InputError(message)
+    content, encoding = to_utf8(content, given.encoding)
+    content = plain_lines(content)
+    is_json = suffix in (".json", *_JSON_LINES) or looks_like_json(content)
+    if is_json and given.separator is None and not content.isspace():
+        draft = draft_json(content, given, is_lines=suffix in _JSON_LINES)
+    else:
+        draft = draft_text(content, given, is_dat=suffix == ".dat")
+    return draft.described(encoding=encoding)
+
+
+def _draft_workbook(content: bytes, given: Options) -> Draft:
+    """A worksheet is read as the text that it would be saved as."""
+    cells, sheet = sheet_cells(content, given.sheet)
+    if cells.is_empty():
+        raise InputError("The worksheet is empty")
+    if (
+        cells.width == 1
+    ):  # whole lines in one column, as when a spreadsheet opened text with another separator
+        text = cells.select(pl.first().fill_null("").str.join("\n")).item()
+        return draft_text(plain_lines(text.encode()), given, unit="row").described(sheet=sheet)
+    text = cells.write_csv(include_header=False, separator="\t")
+    draft = draft_text(plain_lines(text.encode()), replace(given, separator="\t"), unit="row")
+    return draft.described(sheet=sheet, separator=None)

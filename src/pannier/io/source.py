@@ -1,0 +1,128 @@
+"""From a path to bytes, and from bytes to UTF-8 text."""
+
+import codecs
+import glob
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from pannier.io.atomic import PathLike, as_path, shown
+from pannier.model.errors import InputError
+from pannier.model.limits import MAX_FILE_BYTES, reporting_memory, require_at_most, require_memory
+from pannier.model.text import option, printable, quoted
+
+STDIN = "-"
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
+_PLAIN_ENCODINGS = ("ascii", "utf-8", "utf-8-sig")
+_CHUNK = 64 << 20
+_MEMORY_PER_BYTE = 4
+
+
+def paths_of(pattern: PathLike) -> list[str]:
+    """The files that a path or a glob names, in order. A file that exists is never taken for a glob."""
+    path = os.fspath(as_path(pattern))
+    if pattern == STDIN or os.path.exists(path) or not any(magic in path for magic in "*?["):
+        return [path]
+    if found := sorted(filter(os.path.isfile, glob.glob(path, recursive=True))):
+        return found
+    raise InputError(f"No file matches {shown(pattern)}")
+
+
+def name_of(path: str) -> str:
+    """What messages call a source."""
+    return "standard input" if path == STDIN else shown(path)
+
+
+def suffix_of(path: PathLike) -> str:
+    """The suffix in lower case, looking past `.gz`."""
+    return os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put the name of the file before any complaint about it."""
+    try:
+        with reporting_memory("this file"):
+            yield
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from None
+    except FileNotFoundError:
+        raise InputError(f"{name}: There is no such file") from None
+    except IsADirectoryError:
+        raise InputError(f"{name}: This is a folder. Name a file, or several as in folder/*.csv") from None
+    except OSError as error:
+        raise InputError(f"{name}: {printable(error.strerror or str(error))}") from None
+
+
+def load(path: str) -> bytes:
+    """The content of a file or of standard input, decompressed."""
+    if path == STDIN:
+        content = _read_all(getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode()))
+    else:
+        _require_room(size := os.path.getsize(path))
+        with open(path, "rb") as file:
+            content = _read_all(file, size)
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    try:
+        return _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)))
+    except (EOFError, OSError, zlib.error) as error:
+        raise InputError(f"The gzip file is damaged or cut short ({printable(str(error))})") from None
+
+
+def _read_all(stream: IO[bytes] | gzip.GzipFile, expected: int = 0) -> bytes:
+    chunks: list[bytes] = []
+    while chunk := stream.read(max(expected, _CHUNK)):
+        chunks.append(chunk)
+        _require_room(sum(map(len, chunks)))
+    return b"".join(chunks)
+
+
+def _require_room(size: int) -> None:
+    require_at_most(size, MAX_FILE_BYTES, "bytes in one file, after decompression")
+    require_memory(size * _MEMORY_PER_BYTE, "reading the file")
+
+
+def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
+    """The text as UTF-8 with no byte-order mark, and the encoding it had if that was another."""
+    if encoding is None:
+        import chardet
+
+        encoding = chardet.detect(
+            content, max_bytes=max(len(content), 1), include_encodings=_ENCODINGS, compat_names=False
+        )["encoding"]
+        if encoding is None:
+            raise InputError(
+                "This is a binary file, not text, Parquet or .xlsx. If it is text after all, "
+                f"name its encoding, as in {option('encoding', 'utf-16-le')}."
+            )
+    try:
+        encoding = codecs.lookup(encoding).name
+        text = content.decode(encoding)
+        if encoding not in _PLAIN_ENCODINGS:
+            return text.removeprefix("\ufeff").encode(), encoding
+    except (LookupError, TypeError):
+        raise InputError(f"{quoted(encoding)} is not the name of a text encoding") from None
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"Line {line} is not valid {encoding}. Name the encoding, as in {option('encoding', 'cp1250')}."
+        ) from None
+    return content.removeprefix(codecs.BOM_UTF8), None
+
+
+def plain_lines(text: bytes) -> bytes:
+    """Text whose every line ends in a line feed, without the NULs and marks that tools leave behind."""
+    if b"\r" in text:
+        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\0" in text:
+        text = text.replace(b"\0", b"")
+    if b"\xef" in text:  # files joined end to end keep their byte-order marks
+        text = text.replace(codecs.BOM_UTF8, b"")
+    text = text.removesuffix(b"\x1a")
+    return text if text.endswith(b"\n") else text + b"\n"

@@ -1,0 +1,182 @@
+"""Read a table, from whichever container, in the layout that was asked for or inferred."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from pannier.io.baskets import LIST_LITERAL, draft_list_column
+from pannier.io.grid import Row
+from pannier.io.inference import fits_matrix, id_columns, long_roles, refusal, suggests_long
+from pannier.io.names import is_id_name, is_index_name, usual
+from pannier.io.options import Options
+from pannier.model.chances import numbers
+from pannier.model.draft import Draft
+from pannier.model.errors import InputError, LimitExceeded
+from pannier.model.labels import clean_text, is_text
+from pannier.model.layouts.long import Roles, draft_long
+from pannier.model.layouts.matrix import draft_table, other_columns
+from pannier.model.layouts.records import draft_records
+from pannier.model.table import Table, as_text
+from pannier.model.text import listed, option, options, quoted
+
+_SAMPLE_ROWS = 200
+
+
+def draft_typed(table: Table, given: Options) -> Draft:
+    """A table from Parquet or JSON, where the header is known and a column may hold lists."""
+    head = table.fetch(range(len(table.names)), slice(0, min(table.height, _SAMPLE_ROWS)))
+    lists = [position for position, column in enumerate(head) if _holds_lists(column)]
+    if given.item is not None:
+        named = table.find(given.item, "item")
+        lists = [named] if named in lists or given.layout == "baskets" else []
+    elif given.layout is None and suggests_long(table.names, given):
+        lists = [
+            position
+            for position in lists
+            if position in usual(table.names, "item") + usual(table.names, "items")
+        ]
+    if given.layout == "baskets" or (given.layout is None and lists):
+        if len(lists) != 1:
+            raise InputError(
+                f"Say which column holds the baskets: add {option('item', 'COLUMN')}. The columns are {listed(table.names)}."
+            )
+        return draft_list_column(table, lists[0], basket_keys(table, lists[0], given))
+    if given.allows("long") and (not given.allows("matrix") or suggests_long(table.names, given)):
+        return read_long(table, given)
+    if given.layout == "records":
+        return read_records(table, given)
+    rows = [list(row) for row in zip(*(as_text(column).fill_null("") for column in head), strict=True)]
+    keys = matrix_keys(table, rows, given)
+    if given.layout is None and not fits_matrix(
+        [f"_{name}" if name else "" for name in table.names], rows, keys, is_ragged=False
+    ):
+        raise refusal("The roles of this table's columns are not clear.", table.names)
+    return read_matrix(table, keys, given)
+
+
+def _holds_lists(column: pl.Series) -> bool:
+    if column.dtype == pl.Object:
+        return any(isinstance(value, list | dict) for value in column)
+    return column.dtype.is_nested()
+
+
+def basket_keys(table: Table, items: int, given: Options) -> list[int]:
+    """The id column beside a column of baskets, if there is just one with a usual name."""
+    if given.transaction is not None:
+        return table.find_all(given.transaction, "transaction")
+    keys = usual(table.names, "transaction") or usual(table.names, "id")
+    if len(keys) != 1 or keys == [items]:
+        return []
+    ids = as_text(table.column(keys[0]))
+    return keys if ids.n_unique() == table.height and not clean_text(ids).has_nulls() else []
+
+
+def read_long(table: Table, given: Options) -> Draft:
+    """Long rows. What inference chose is checked against the data."""
+    roles = long_roles(table, given)
+    if roles.probability is not None and given.probability is None:
+        advice = f"If {quoted(table.names[roles.probability])} is no probability, add probability=False (--no-probability)."
+        with _advising(advice, about="probability"):
+            draft = draft_long(table, roles)
+    else:
+        draft = draft_long(table, roles)
+    if (
+        given.layout is None
+        and draft.ids is not None
+        and len(draft.ids) == table.height
+        and is_text(draft.names)
+    ):
+        parted = draft.names.drop_nulls().str.contains(rf"[,;|]|^\d+ \d+|{LIST_LITERAL}")
+        is_plural = roles.item in usual(table.names, "items")
+        if roles.probability is None and parted.any() and (is_plural or 2 * parted.sum() > len(parted) > 1):
+            raise InputError(
+                f"Each transaction has one row, and {quoted(draft.summary.item)} seems to list several items. "
+                f"To split it, add {options(layout='baskets', item=draft.summary.item)}. "
+                f"To keep each cell as one item, add {option('layout', 'long')}."
+            )
+    return draft if given.certain else draft.described(*_unused_probabilities(table, roles))
+
+
+def _unused_probabilities(table: Table, roles: Roles) -> list[str]:
+    """Say so if data read as certain has a column that looks like probabilities."""
+    if roles.probability is not None:
+        return []
+    others = other_columns(table, [*roles.transaction, roles.item])[:50]
+    for position, column in zip(
+        others, table.fetch(others, slice(0, min(table.height, _SAMPLE_ROWS))), strict=True
+    ):
+        values = numbers(column)
+        if ((values >= 0) & (values <= 1)).all() and (values % 1).any():
+            return [f"read as certain; for probabilities add {option('probability', table.names[position])}"]
+    return []
+
+
+def matrix_keys(table: Table, rows: list[Row], given: Options) -> list[int]:
+    """The columns that were named as ids, or else those that cannot be items."""
+    if given.transaction is not None:
+        return table.find_all(given.transaction, "transaction")
+    return [
+        position
+        for position in id_columns(table.names, rows)
+        if str(table.names[position]).strip() not in given.ignore
+    ]
+
+
+def read_matrix(table: Table, keys: list[int], given: Options) -> Draft:
+    """A matrix or counts. `ignore` leaves whole columns unread."""
+    if given.transaction is None and len(keys) > 1:
+        raise refusal(
+            f"The columns {listed(table.titles(keys))} hold ids or text, and a matrix has one such at most.",
+            table.names,
+        )
+    advice = f"If this is not a matrix, add {options(transaction='COLUMN', item='COLUMN')} or a layout. The columns are {listed(table.names)}."
+    with _advising(advice if given.layout is None else ""):
+        draft = draft_table(table, _value_columns(table, keys, given), keys, counts=given.layout == "counts")
+    if given.transaction is None and draft.ids is not None and len(draft.ids) < table.height:
+        raise refusal(
+            f"The ids in {quoted(table.names[keys[0]])} repeat. To make one transaction of the rows that share one, "
+            f"add {option('transaction', table.names[keys[0]])}.",
+            table.names,
+        )
+    return draft
+
+
+def read_records(table: Table, given: Options) -> Draft:
+    """Categorical columns. One with a usual name for ids, and no value twice, holds the ids."""
+    keys = table.find_all(given.transaction, "transaction")
+    if given.transaction is None:
+        named = [position for position, name in enumerate(table.names) if is_id_name(name)]
+        unique = [
+            each
+            for each in named
+            if as_text(table.column(each)).replace("", None).drop_nulls().n_unique() == table.height
+        ]
+        keys = sorted(unique, key=lambda position: is_index_name(table.names[position]))[:1]
+    return draft_records(table, _value_columns(table, keys, given), keys, given.ignore)
+
+
+def _value_columns(table: Table, keys: list[int], given: Options) -> list[int]:
+    """The other columns, without those that are ignored, or nameless and empty or a second index."""
+
+    def is_wanted(position: int) -> bool:
+        name = str(table.names[position]).strip()
+        if name in given.ignore:
+            return False
+        if not is_index_name(name):
+            return True
+        cells = clean_text(as_text(table.column(position)))
+        is_index = bool(keys) and cells.n_unique() == table.height and (position == 0 or name != "")
+        return not is_index and cells.null_count() < table.height
+
+    return list(filter(is_wanted, other_columns(table, keys)))
+
+
+@contextmanager
+def _advising(advice: str, about: str = "") -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if isinstance(error, LimitExceeded) or not advice or about not in str(error):
+            raise
+        raise InputError(f"{str(error).rstrip('.')}. {advice}") from None

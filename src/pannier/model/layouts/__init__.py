@@ -1,0 +1,1 @@
+"""Each layout of data in memory, turned into a `Draft`."""

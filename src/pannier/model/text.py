@@ -1,0 +1,119 @@
+"""Items, itemsets and messages as text for people."""
+
+import json
+import re
+import shlex
+from collections.abc import Sequence
+
+import polars as pl
+
+from pannier.model.errors import InputError
+
+AND, OR = " AND ", " OR "
+_CONTROL = r"\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff"
+_UNPRINTABLE = re.compile(rf"[{_CONTROL}\ud800-\udfff]")
+UNCLEAR = rf'[{_CONTROL}]|^["\s]|\s$|^$'
+"""Text that needs quotes wherever it stands."""
+AMBIGUOUS = rf"{UNCLEAR}|^\(|(?:^|\s)(?:AND|OR)(?:\s|$)"
+"""Text that needs quotes within a list."""
+
+
+def printable(text: str) -> str:
+    r"""Text that cannot steer a terminal: control characters are spelled out.
+
+    >>> print(printable("\x1b[2Jthé\n"))
+    \x1b[2Jthé\n
+    """
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def quoted(value: object) -> str:
+    """A user's value for a message: short, and harmless on a terminal."""
+    if isinstance(value, int) and value.bit_length() > 256:
+        return "a huge number"
+    text = printable(repr(str.__str__(value)) if isinstance(value, str) else str(value))
+    return text if len(text) <= 80 else f"{text[:70]}...{text[-5:]}"
+
+
+def listed(values: Sequence[object], most: int = 25) -> str:
+    """Several values for a message."""
+    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + rest
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    """A number with its noun."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def option(keyword: str, value: object) -> str:
+    """An option as both Python and the command line spell it.
+
+    >>> option("layout", "counts")
+    'layout="counts" (--layout counts)'
+    """
+    return options(**{keyword: value})
+
+
+def options(**given: object) -> str:
+    """Several options, the keywords first and then the flags."""
+    values = {keyword: printable(str(value)[:80]) for keyword, value in given.items()}
+    keywords = ", ".join(f'{keyword}="{value}"' for keyword, value in values.items())
+    flags = " ".join(f"--{keyword} {shlex.quote(value)}" for keyword, value in values.items())
+    return f"{keywords} ({flags})"
+
+
+def to_text(result: pl.DataFrame) -> pl.DataFrame:
+    """The frame with readable text in place of lists.
+
+    An item that could be taken for several, such as `a OR b`, stands in double quotes.
+
+    >>> rule = pl.DataFrame({"antecedent": [["flour"]], "alternatives": [[["sugar"], ["eggs", "milk"]]]})
+    >>> to_text(rule).rows()
+    [('flour', 'sugar OR (eggs AND milk)')]
+    """
+    require_frame(result)
+    lists = [column for column in result if isinstance(column.dtype, pl.List)]
+    return result.with_columns(spell(column, AMBIGUOUS) for column in lists)
+
+
+def require_frame(result: object) -> None:
+    """Refuse anything but a Polars frame."""
+    if not isinstance(result, pl.DataFrame):
+        raise InputError(f"Expected the Polars frame that a miner returned, not {type(result).__name__}")
+
+
+def depth_of(dtype: pl.DataType) -> tuple[int, pl.DataType]:
+    """How many lists deep the items of a column lie, and their type."""
+    depth = 0
+    while isinstance(dtype, pl.List):
+        depth, dtype = depth + 1, dtype.inner  # type: ignore[assignment]
+    return depth, dtype
+
+
+def leaves(column: pl.Series) -> pl.Series:
+    """The items of a column end to end, however deep they lie."""
+    for _ in range(depth_of(column.dtype)[0]):
+        column = column.explode(empty_as_null=False, keep_nulls=False)
+    return column
+
+
+def spell(column: pl.Series, unsafe: str) -> pl.Series:
+    """Items, itemsets or alternatives as text. An item that matches `unsafe` becomes a JSON string."""
+    depth, _ = depth_of(column.dtype)
+    item = (pl.element() if depth else pl.first()).cast(pl.String)
+    names = leaves(column).unique().cast(pl.String)
+    if len(awkward := names.filter(names.str.contains(unsafe))):
+        item = item.replace(awkward, [_json_string(name) for name in awkward])
+    if depth == 0:
+        return column.to_frame().select(item).to_series()
+    if depth == 1:
+        return column.list.eval(item).list.join(AND)
+    joined = pl.element().list.eval(item).list.join(AND)
+    alternative = pl.when(pl.element().list.len() != 1).then("(" + joined + ")").otherwise(joined)
+    return column.list.eval(alternative).list.join(OR)
+
+
+def _json_string(text: str) -> str:
+    escaped = _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return re.sub(r"_(?=x[0-9A-Fa-f]{4})", r"\\u005f", escaped)  # a spreadsheet reads _x0041_ as A
