@@ -1,0 +1,40 @@
+"""The command line. Polars, Numba and Rich are imported only once a command needs them."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+BAD_INPUT, OVER_LIMIT, INTERRUPTED = 2, 3, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run one command and exit with its status.
+
+    >>> try:
+    ...     main(["--version"])
+    ... except SystemExit as stop:
+    ...     print(stop.code)  # doctest: +ELLIPSIS
+    pannier ...
+    0
+    """
+    try:
+        from pannier.cli.app import run
+
+        status = run(sys.argv[1:] if arguments is None else list(arguments))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        _leave_at_once()
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    sys.exit(status)
+
+
+def _leave_at_once() -> NoReturn:
+    """An ordinary exit would wait for any thread that is still compiling."""
+    with suppress(OSError, KeyboardInterrupt):
+        erase_bar_and_show_cursor = "\r\x1b[2K\x1b[?25h" if sys.stderr.isatty() else ""
+        print(f"{erase_bar_and_show_cursor}pannier: interrupted", file=sys.stderr, flush=True)
+    os._exit(INTERRUPTED)

@@ -1,0 +1,87 @@
+"""Where a command's data comes from, and where its result goes."""
+
+import sys
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pannier
+from pannier.cli.options import READING
+from pannier.cli.waiting import interruptibly
+from pannier.cli.wording import say
+from pannier.model.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+STANDARD_STREAM = "-"
+CHART_SUFFIXES = (".png", ".svg", ".html")
+
+
+@dataclass(frozen=True)
+class Source:
+    """FILE, and the options that say how to read it."""
+
+    path: str
+    reading: dict[str, Any]
+
+    @classmethod
+    def taken_from(cls, settings: dict[str, Any]) -> "Source":
+        """Remove FILE and its options from a command's settings."""
+        reading = {option.name: settings.pop(option.name) for option in READING if option.name}
+        if reading.pop("no_probability"):
+            if reading["probability"] is not None:
+                raise InputError("Give --probability or --no-probability, not both")
+            reading["probability"] = False
+        return cls(settings.pop("file"), given(reading))
+
+    def load(self, *, remark: str | None = "") -> "pannier.Transactions":
+        """Read the data, and say how in one line that ends in `remark`. With None, say nothing."""
+        data = interruptibly(lambda: pannier.read(self.path, **self.reading))
+        if remark is not None:
+            say("; ".join(filter(None, [data.summary().line(), remark])))
+        return data
+
+
+def given(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that have a value."""
+    return {keyword: value for keyword, value in settings.items() if value is not None and value != ()}
+
+
+def typed_like(data: "pannier.Transactions", items: tuple[str, ...]) -> list[str | int] | None:
+    """Items from the command line, where all is text, as integers if that is what the data has."""
+    is_numbered = data.catalog.labels.dtype.is_integer()
+    return [
+        int(item) if is_numbered and item.removeprefix("-").isdecimal() else item for item in items
+    ] or None
+
+
+def check_target(path: str | None, *inputs: str, suffixes: tuple[str, ...] | None = None) -> None:
+    """Refuse a path that cannot be written, before any work is done. By default it is for a table."""
+    from pannier.io.results import SUFFIXES, check_output
+
+    if path is not None and (suffixes or path != STANDARD_STREAM):
+        check_output(path, inputs, suffixes or SUFFIXES)
+
+
+def goes_to_terminal(output: str | None) -> bool:
+    """Whether a person will read the result here and now."""
+    return output is None and sys.stdout.isatty()
+
+
+def deliver(result: "pl.DataFrame", output: str | None, noun: str) -> None:
+    """Write a result to the file, the terminal or the pipe. `noun` says what one row is."""
+    from pannier.io.results import write, write_csv
+    from pannier.model.text import counted
+
+    total = counted(len(result), noun)
+    if goes_to_terminal(output):
+        from pannier.cli.table import show_table
+
+        if len(result):
+            show_table(result, total)
+    elif output is None or output == STANDARD_STREAM:
+        write_csv(result, sys.stdout.buffer)
+        sys.stdout.flush()
+    else:
+        write(result, output)
+        say(f"Wrote {total} to {output}")

@@ -1,0 +1,27 @@
+"""Stay open to Ctrl-C, which Python hears only on its main thread and between calls into compiled code."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+_HEARTBEAT = 0.05
+
+
+def interruptibly(work: Callable[[], Result]) -> Result:
+    """Do `work` on another thread. Ctrl-C abandons it without any cleanup, so it must not write a file."""
+    outcome: Future[Result] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=attempt, name="pannier-command", daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(_HEARTBEAT)
+    return outcome.result()

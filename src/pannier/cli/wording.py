@@ -1,0 +1,71 @@
+"""Messages on standard error, in which the library's keywords read as flags."""
+
+import re
+import shlex
+import sys
+from collections.abc import Collection, Mapping
+
+_VALUE = r"""(?:"[^"]*"|'[^']*'|[\w.+-]*\w)"""
+_PHRASE = re.compile(
+    rf"""
+    (?:\w+={_VALUE}(?:,\ )?)+ \ \((?P<flags>--(?:'[^']*'|[^)])*)\)  # both spellings, as the readers give them
+    | (?<!\w)(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")                # a quotation from the data stays as it is
+    | (?<![\w./\\-])(?P<keyword>[a-z]\w*)(?:=(?P<value>{_VALUE})?|(?![\w/\\-]|\.\w))
+    """,
+    re.VERBOSE,
+)
+# A keyword that is also a plain word, such as `top` or `item`, is a flag only in such company.
+_BEFORE_A_FLAG = re.compile(r"(?:\b(?:[Ss]et|[Rr]aise|[Ll]ower)|_\w+ or|_\w+,) $")
+_AFTER_A_FLAG = re.compile(r" (?:must|names|is empty)\b")
+
+
+def flag_of(keyword: str) -> str:
+    """How the command line spells a keyword."""
+    return "-k" if keyword == "k" else "--" + keyword.replace("_", "-")
+
+
+def spell(keyword: str, value: object) -> str:
+    """A keyword and its value as they would be typed."""
+    if isinstance(value, bool):
+        return flag_of(keyword if value else f"no_{keyword}")
+    if isinstance(value, tuple | list):
+        return " ".join(spell(keyword, each) for each in value)
+    return f"{flag_of(keyword)} {'none' if value is None else shlex.quote(str(value))}"
+
+
+def spell_changes(changes: Mapping[str, object]) -> str:
+    """Changes to a command line, of which None means to leave the option out."""
+    given = " ".join(spell(keyword, value) for keyword, value in changes.items() if value is not None)
+    dropped = " and ".join(flag_of(keyword) for keyword, value in changes.items() if value is None)
+    return ", ".join(filter(None, [given, dropped and f"without {dropped}"]))
+
+
+def with_flags(message: str, flags: Collection[str]) -> str:
+    """A message of the library, for a command that has these flags."""
+
+    def translate(match: re.Match[str]) -> str:
+        keyword, value = match["keyword"], match["value"]
+        if keyword is None or flag_of(keyword) not in flags:
+            return match["flags"] or match[0]
+        if value is not None:
+            constants = {"True": True, "False": False, "None": None}
+            return spell(keyword, constants.get(value, value.strip("'\"")))
+        before = message[: match.start()]
+        opens_a_sentence = not before or before.endswith((". ", ": "))
+        is_flag = (
+            not keyword.isalpha()
+            or len(keyword) == 1
+            or match[0].endswith("=")
+            or _BEFORE_A_FLAG.search(before)
+            or (opens_a_sentence and _AFTER_A_FLAG.match(message, match.end()))
+        )
+        return flag_of(keyword) if is_flag else match[0]
+
+    return _PHRASE.sub(translate, message)
+
+
+def say(*lines: str) -> None:
+    """Print on standard error. Whatever the lines quote cannot steer the terminal."""
+    from pannier.model.text import printable
+
+    print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
