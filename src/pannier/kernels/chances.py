@@ -1,10 +1,14 @@
 """The chance that a transaction holds one given itemset."""
 
+import numpy as np
+
 from pannier.kernels.jit import inline, kernel
-from pannier.kernels.lanes import is_bitmap
+from pannier.kernels.lanes import is_bitmap, padded, splat, store
+from pannier.kernels.tail import moments
 from pannier.model.arrays import Ints, Reals, Rows
 
 _WORTH_HALVING = 8
+_SHORT_ROW = 8
 
 
 @inline
@@ -38,3 +42,27 @@ def fill_chances(rows: Rows, ranks: Ints, chances: Reals) -> None:
     """Set `chances` to the itemset's chance in each row."""
     for row in range(len(rows.offsets) - 1):
         chances[row] = chance_in_row(rows, row, ranks)
+
+
+@kernel
+def gather_doubtful(rows: Rows, ranks: Ints, doubtful: Reals) -> tuple[int, int, float, float]:
+    """Set `doubtful`, which has a lane more cells than there are rows, to a column of the chances that are
+    neither 0 nor 1. Return the numbers of sure and of doubtful rows, and the moments of the column."""
+    transactions = len(rows.offsets) - 1
+    start, stop = rows.offsets[0], rows.offsets[transactions]
+    possible = kept = 0
+    if len(ranks) == 1 and not is_bitmap(rows.chances) and stop - start <= _SHORT_ROW * transactions:
+        # One item needs no rows, and a scan without branches beats a search of short ones.
+        items, chances, rank = rows.items[start:stop], rows.chances[start:stop], ranks[0]
+        for at in range(len(items)):
+            doubtful[np.uint64(kept)] = chances[at]
+            possible += items[at] == rank
+            kept += (items[at] == rank) & (chances[at] < 1)
+    else:
+        for row in range(transactions):
+            doubtful[kept] = chance = chance_in_row(rows, row, ranks)
+            possible += chance > 0
+            kept += (chance > 0) & (chance < 1)
+    store(doubtful, kept, splat(0.0))
+    mean, variance = moments(doubtful[: padded(kept)])
+    return possible - kept, kept, mean, variance

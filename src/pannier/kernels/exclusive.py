@@ -1,0 +1,99 @@
+"""Pairs of items that meet too seldom for chance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.kernels.branch import new_table, pair_counts
+from pannier.kernels.fisher import log_fisher_less
+from pannier.kernels.jit import helper, inline, kernel
+from pannier.kernels.layout import Layout, Piece
+from pannier.kernels.scratch import TOP, fill, take
+from pannier.kernels.sink import Sink, admit, bar, checkpoint, record
+from pannier.kernels.sizes import SizeModel, pair_chances
+from pannier.kernels.tail import moments
+from pannier.kernels.tilting import log_tail
+from pannier.model.arrays import Ints, Longs, Reals
+
+RARER, COMMONER, JOIN, CHANCE, SURPRISE = range(5)
+_REMEMBERED = 1 << 15
+
+
+class Query(NamedTuple):
+    """A pair's *surprise* is -log p."""
+
+    least_surprise: float
+    transactions: int
+    counts: Longs
+    """By rank."""
+    groups: Ints
+    """By rank: items of one group are never paired. Empty if there are no groups."""
+    fisher: Reals
+
+
+@kernel
+def mine_exclusive(
+    layout: Layout, piece: Piece, query: Query, model: SizeModel | None, sink: Sink, scratch: Longs
+) -> None:
+    """Record the surprising pairs whose rarer item is in the piece, by descending ranks.
+
+    Under either kind of chance a rarer partner makes the same join less surprising. So once a join has
+    failed, no join as large is tested again in that branch, and once 0 has, the branch is done.
+    """
+    table = new_table(layout.first, layout.stop, scratch)
+    memory = take(scratch, 0 if model is None else 5 * _REMEMBERED, np.float64)
+    fill(memory, -1.0)
+    last_place, ties = -1.0, 0
+    for item in range(piece.stop - 1, piece.first - 1, -1):
+        mark = scratch[TOP]
+        partners = pair_counts(layout, item, table, 1.0, scratch)
+        met, too_many = len(partners.items) - 1, query.transactions + 1
+        for partner in range(layout.stop - 1, item, -1):
+            join = 0
+            if met >= 0 and partners.items[met] == partner:
+                join, met = int(partners.counts[met]), met - 1
+            if join >= too_many or (len(query.groups) and query.groups[item] == query.groups[partner]):
+                continue
+            checkpoint(sink)
+            chance, surprise = _test(query, model, item, partner, join, memory, scratch)
+            if len(sink.best) and surprise == sink.best[0]:  # the first to tie for last place keep it
+                last_place, ties = surprise, ties + 1 if surprise == last_place else 1
+            crowded_out = surprise <= last_place and ties > len(sink.best)
+            if surprise >= max(query.least_surprise, bar(sink)) and not crowded_out:
+                admit(sink, surprise, 1)
+                record(sink, (float(item), float(partner), float(join), chance, surprise))
+            elif join == 0:
+                break
+            else:
+                too_many = join
+        scratch[TOP] = mark
+
+
+@inline
+def _test(
+    query: Query, model: SizeModel | None, item: int, partner: int, join: int, memory: Reals, scratch: Longs
+) -> tuple[float, float]:
+    """The join that chance would give, and the surprise at this one."""
+    if model is None:
+        count, other = query.counts[item], query.counts[partner]
+        logarithm = log_fisher_less(join, count, other, query.transactions, query.fisher)
+        return float(count) * other / query.transactions, -logarithm
+    return _test_by_size(model, item, partner, join, memory, scratch)
+
+
+@helper
+def _test_by_size(
+    model: SizeModel, item: int, partner: int, join: int, memory: Reals, scratch: Longs
+) -> tuple[float, float]:
+    """Many pairs share their tiers and their join, so `memory` keeps recent answers."""
+    low, high = int(model.tiers[item]), int(model.tiers[partner])
+    at = 5 * ((low * 7919 + high * 61 + join) % _REMEMBERED)
+    if memory[at] != low or memory[at + 1] != high or memory[at + 2] != join:
+        mark = scratch[TOP]
+        chances = take(scratch, len(model.transactions), np.float64)
+        pair_chances(model, item, partner, chances)
+        memory[at], memory[at + 1], memory[at + 2] = low, high, join
+        memory[at + 3] = moments(chances, model.transactions)[0]
+        memory[at + 4] = -log_tail(chances, model.transactions, join + 0.5, False, scratch)
+        scratch[TOP] = mark
+    return memory[at + 3], memory[at + 4]

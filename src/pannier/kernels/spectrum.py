@@ -1,0 +1,196 @@
+"""The characteristic function of a sum of independent trials, at the few frequencies where it matters.
+
+Chances come as columns: padded with zeros to whole lanes. `copies` is a column that says how many trials
+have each chance, or None for one each. docs/methods.md has the derivation.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.kernels.jit import helper, inline
+from pannier.kernels.lanes import LANES, Lanes, load, padded, splat, store, total
+from pannier.kernels.scratch import fill, take
+from pannier.model.arrays import Longs, Reals
+
+NEGLIGIBLE = 29.0  # what is dropped is below exp(-29)
+_TERMS = 6  # of the series, for each pass over the chances
+_ONE_PASS_VARIANCE, _TWO_PASS_VARIANCE = 100.0, 24.0
+_LOPSIDED = 1 / 64  # two passes are exact for any number of trials with p(1 - p) below this
+_MOST_BALANCED = int(_TWO_PASS_VARIANCE / _LOPSIDED)
+_WORTH_A_SERIES = 128
+_BLOCK = 4096
+
+
+class Spectrum(NamedTuple):
+    """Values at the odd multiples t of π / period, as columns, beside the sine and cosine of t / 2."""
+
+    real: Reals
+    imaginary: Reals
+    sines: Reals
+    cosines: Reals
+
+
+@inline
+def repeated(lanes: Lanes, copies: Reals | None, at: int) -> Lanes:
+    if copies is None:
+        return lanes
+    return lanes * load(copies, at)
+
+
+@helper
+def spectrum(
+    chances: Reals, copies: Reals | None, variance: float, lead: float, period: int, scratch: Longs
+) -> Spectrum:
+    """E exp(it (count + lead)) for an even period, in scratch that the caller gives back.
+
+    That is a product with one factor for each of a few trials, times a series for all the others.
+    """
+    frequencies = period // 2
+    if 2 * variance > NEGLIGIBLE:
+        highest = math.asin(math.sqrt(NEGLIGIBLE / (2 * variance)))
+        frequencies = min(frequencies, int(highest * period / math.pi + 0.5))
+    by_product, by_series, series_copies = chances[:0], chances, copies
+    if variance < _TWO_PASS_VARIANCE:
+        if copies is None:
+            sure, by_product, by_series = _share_out(chances, scratch)
+            lead += sure
+        else:
+            by_product, series_copies = _share_out_copies(chances, copies, scratch)
+    terms = 0 if len(by_series) == 0 else _TERMS if variance >= _ONE_PASS_VARIANCE else 2 * _TERMS
+    sums = take(scratch, 2 * terms, np.float64)
+    lead = _power_sums(by_series, series_copies, sums, lead)
+    return _evaluate(by_product, sums, lead, math.pi / period, frequencies, scratch)
+
+
+@helper
+def _share_out(chances: Reals, scratch: Longs) -> tuple[int, Reals, Reals]:
+    """Count the sure trials, and part the doubtful ones: many lopsided ones go to the series."""
+    by_product = take(scratch, len(chances) + 1, np.float64)
+    by_series = take(scratch, len(chances) + LANES, np.float64)
+    lopsided = _LOPSIDED if len(chances) >= _WORTH_A_SERIES else 0.0
+    sure = multiplied = summed = 0
+    for at in range(len(chances)):
+        chance = chances[at]
+        spread = chance * (1 - chance)
+        by_product[multiplied] = by_series[summed] = chance
+        sure += chance == 1
+        multiplied += spread > lopsided
+        summed += (spread > 0) & (spread <= lopsided)
+    if summed < _WORTH_A_SERIES:
+        for at in range(summed):
+            by_product[multiplied + at] = by_series[at]
+        return sure, by_product[: multiplied + summed], by_series[:0]
+    store(by_series, summed, splat(0.0))
+    return sure, by_product[:multiplied], by_series[: padded(summed)]
+
+
+@helper
+def _share_out_copies(chances: Reals, copies: Reals, scratch: Longs) -> tuple[Reals, Reals]:
+    """Write out each trial that is not lopsided, of which a small variance allows few. Count the rest."""
+    by_product, left = take(scratch, _MOST_BALANCED, np.float64), take(scratch, len(copies), np.float64)
+    multiplied = 0
+    for at in range(len(chances)):
+        left[at] = copies[at]
+        if chances[at] * (1 - chances[at]) > _LOPSIDED:
+            while left[at] > 0:
+                by_product[multiplied] = chances[at]
+                multiplied, left[at] = multiplied + 1, left[at] - 1
+    return by_product[:multiplied], left
+
+
+@helper
+def _power_sums(chances: Reals, copies: Reals | None, sums: Reals, lead: float) -> float:
+    """Set `sums` to Σ vᵏ and Σ (2p - 1) vᵏ in turn, for v = 4p(1 - p) and k from 1. Return lead + Σ p."""
+    fill(sums, 0.0)
+    one, fraction = splat(1.0), 0.0
+    for start in range(0, len(chances), _BLOCK):
+        for done in range(0, len(sums), 2 * _TERMS):
+            even1 = even2 = even3 = even4 = even5 = even6 = splat(0.0)
+            odd1 = odd2 = odd3 = odd4 = odd5 = odd6 = lost = splat(0.0)
+            mean = one
+            for at in range(start, min(start + _BLOCK, len(chances)), LANES):
+                chance = load(chances, at)
+                # The phase needs the mean to more digits than a plain sum keeps.
+                share = repeated(chance, copies, at)
+                grown = mean + share
+                mean, lost = grown, lost + (share - (grown - mean))
+                miss = one - chance
+                tilt, v1 = chance - miss, splat(4.0) * chance * miss
+                v2 = v1 * v1
+                v3 = v2 * v1
+                low = repeated(v3 * v3 * v1 if done else v1, copies, at)
+                high = low * v3
+                even1, even2, even3 = even1 + low, even2 + low * v1, even3 + low * v2
+                even4, even5, even6 = even4 + high, even5 + high * v1, even6 + high * v2
+                low, high = low * tilt, high * tilt
+                odd1, odd2, odd3 = odd1 + low, odd2 + low * v1, odd3 + low * v2
+                odd4, odd5, odd6 = odd4 + high, odd5 + high * v1, odd6 + high * v2
+            block = (even1, odd1, even2, odd2, even3, odd3, even4, odd4, even5, odd5, even6, odd6)
+            for at in range(2 * _TERMS):
+                sums[done + at] += total(block[at])
+            if not done:
+                whole = math.floor(total(mean))
+                lead += whole - LANES
+                fraction += total(mean) - whole + total(lost)
+    return lead + fraction
+
+
+@helper
+def _evaluate(
+    chances: Reals, sums: Reals, lead: float, step: float, frequencies: int, scratch: Longs
+) -> Spectrum:
+    """Multiply one factor for each of `chances`, the series that `sums` describe, and exp(it lead)."""
+    size = padded(frequencies)
+    real, imaginary = take(scratch, size, np.float64), take(scratch, size, np.float64)
+    sines, cosines = take(scratch, size, np.float64), take(scratch, size, np.float64)
+    values = Spectrum(real, imaginary, sines, cosines)
+    half_angle = complex(math.cos(step / 2), math.sin(step / 2))
+    turn = half_angle * half_angle
+    for at in range(size):
+        cosines[at], sines[at] = half_angle.real, half_angle.imag
+        half_angle *= turn
+    for at in range(0, size, LANES):
+        _multiply_trials(chances, values, at)
+
+    shift = complex(math.cos(step * lead), math.sin(step * lead))
+    turn = shift * shift
+    for at in range(frequencies):
+        value = shift * complex(real[at], imaginary[at])
+        if len(sums):
+            value *= _series(sums, (at + 0.5) * step, sines[at], cosines[at])
+        real[at], imaginary[at] = value.real, value.imag
+        shift *= turn
+    for at in range(frequencies, size):
+        real[at] = imaginary[at] = 0.0
+    return values
+
+
+@inline
+def _multiply_trials(chances: Reals, values: Spectrum, at: int) -> None:
+    """∏ (1 + p (exp(it) - 1)) at eight frequencies."""
+    twice_sine = load(values.sines, at) * splat(2.0)
+    fall, rise = twice_sine * load(values.sines, at), twice_sine * load(values.cosines, at)
+    along, across = splat(1.0), splat(0.0)
+    for trial in range(len(chances)):
+        chance = splat(chances[trial])
+        stay, leave = splat(1.0) - chance * fall, chance * rise
+        along, across = along * stay - across * leave, along * leave + across * stay
+    store(values.real, at, along)
+    store(values.imaginary, at, across)
+
+
+@inline
+def _series(sums: Reals, half_angle: float, sine: float, cosine: float) -> complex:
+    """The characteristic function of a count less its mean, from its power sums."""
+    log_modulus = phase = 0.0
+    odd_power, integral = sine, half_angle  # sine to the power 2k - 1, and the integral of its power 2k
+    for term in range(len(sums) // 2):
+        share = 0.5 / (term + 1)
+        integral = ((2 * term + 1) * integral - odd_power * cosine) * share
+        log_modulus -= sums[2 * term] * odd_power * sine * share
+        phase += sums[2 * term + 1] * integral
+        odd_power *= sine * sine
+    modulus = math.exp(log_modulus)
+    return complex(modulus * math.cos(phase), modulus * math.sin(phase))
