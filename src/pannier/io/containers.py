@@ -22,7 +22,7 @@ from pannier.model.draft import Draft
 from pannier.model.errors import InputError, PannierError
 from pannier.model.layouts.baskets import draft_baskets
 from pannier.model.limits import MAX_FILE_BYTES, require_at_most, require_memory
-from pannier.model.table import Table, as_table, from_objects
+from pannier.model.table import Table, as_table, as_text, from_objects
 from pannier.model.text import listed, option, printable, quoted
 
 PARQUET_MARK = b"PAR1"
@@ -78,27 +78,31 @@ def draft_json(text: bytes, given: Options, *, is_lines: bool) -> Draft:
     """Lists are baskets. Objects are rows of a table, or mappings from item to probability."""
     require_memory(len(text) * _MEMORY_PER_JSON_BYTE, "reading JSON")
     content = _parse_json(text.decode(), is_lines=is_lines)
-    if isinstance(content, dict):
-        if (
-            len(content) == 1
-            and isinstance(inner := next(iter(content.values())), list)
-            and set(map(type, inner)) <= {list, dict}
-        ):
-            content = inner  # {"transactions": [...]}
-        elif set(map(type, content.values())) == {list} and (
-            suggests_long(list(content), given) or not given.allows("baskets")
-        ):
-            return draft_typed(as_table(content), given)
-        elif set(map(type, content.values())) <= {list, dict}:
-            draft = draft_baskets(
-                list(content.values()), lambda row: f"the basket {quoted(list(content)[row])}"
-            )
-            ids = pl.Series("transaction", [key.encode(errors="replace") for key in content], pl.Binary).cast(
-                pl.String
-            )
-            return replace(draft, ids=ids).described("each key is the id of a basket")
-        else:
-            content = [content]
+    return _draft_object(content, given) if isinstance(content, dict) else _draft_list(content, given)
+
+
+def _draft_object(content: dict[str, Any], given: Options) -> Draft:
+    """A wrapper around the list, columns by name, baskets by id, or a single row."""
+    names, values = list(content), list(content.values())
+    kinds = set(map(type, values))
+    if not kinds <= {list, dict}:
+        return _draft_list([content], given)
+    if len(values) == 1 and kinds == {list} and set(map(type, values[0])) <= {list, dict}:
+        return _draft_list(values[0], given)
+    if given.layout != "baskets" and kinds == {list} and len(set(map(len, values))) == 1:
+        return draft_typed(as_table(content), given)
+    if not given.allows("baskets") or (given.layout is None and suggests_long(names, given)):
+        raise InputError("Save this table as a list of rows, as pandas does with to_json(orient='records')")
+    if given.layout is None and kinds == {dict} and len(values) > 1 and len(set(map(frozenset, values))) == 1:
+        raise InputError(
+            f"The keys may be ids of baskets or names of columns. For ids, add {option('layout', 'baskets')}."
+        )
+    draft = draft_baskets(values, lambda row: f"the basket {quoted(names[row])}")
+    ids = as_text(pl.Series("transaction", names, pl.Object)).alias("transaction")
+    return replace(draft, ids=ids).described("each key is the id of a basket")
+
+
+def _draft_list(content: Any, given: Options) -> Draft:
     if not isinstance(content, list):
         raise InputError(f"Expected a JSON list of baskets or of rows, not {quoted(content)}")
 
@@ -111,9 +115,10 @@ def draft_json(text: bytes, given: Options, *, is_lines: bool) -> Draft:
         return draft_baskets(content, locate)
     names = list(dict.fromkeys(chain.from_iterable(content)))
     is_table = given.transaction is not None or not given.allows("baskets") or suggests_long(names, given)
-    if not is_table and set(map(type, chain.from_iterable(map(dict.values, content)))) <= {int, float, bool}:
-        if not any(map(is_id_name, set(content[0]).intersection(*content[:1000]))):
-            return draft_baskets(content, locate)
+    has_ids = any(map(is_id_name, set(content[0]).intersection(*content[:1000])))
+    kinds = set(map(type, chain.from_iterable(map(dict.values, content))))
+    if not is_table and not has_ids and kinds <= {int, float, bool}:
+        return draft_baskets(content, locate)
 
     def fetch(positions: Sequence[int], rows: slice) -> list[pl.Series]:
         return [

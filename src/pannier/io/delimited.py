@@ -11,7 +11,7 @@ from pannier.io.dialect import find_separator, split_preamble
 from pannier.io.grid import Grid, Row
 from pannier.io.header import Headed, header_row
 from pannier.io.inference import refusal
-from pannier.io.names import is_id_name, is_number, numbering_prefix
+from pannier.io.names import is_id_name, is_number, numbering_prefix, usual
 from pannier.io.options import Options
 from pannier.io.tables import basket_keys, matrix_keys, read_long, read_matrix, read_records
 from pannier.io.uncertain import draft_uncertain
@@ -83,10 +83,11 @@ def _matrix(headed: Headed, everything: Grid, given: Options) -> Draft | None:
             names = ["", *names]  # R writes no name over its row names
     keys = matrix_keys(headed.grid[:0].table(names), rows, given)
     if given.layout is None:
-        if len(keys) > 1 and given.transaction is None:
-            return None
         is_ragged = _is_ragged(headed.grid[headed.at + 1 :]) or (headed.at > 0 and all(map(is_number, names)))
-        if not inference.fits_matrix(names, rows, keys, is_ragged=is_ragged):
+        if not (
+            inference.fits_matrix(names, rows, keys, given, is_ragged=is_ragged)
+            and inference.is_header(names, keys)
+        ):
             return None
     body = headed.body()
     if not inference.is_header(names, keys) or (given.layout == "counts" and _is_unnumbered(names, keys)):
@@ -139,7 +140,7 @@ def _baskets(headed: Headed, given: Options, is_dat: bool) -> Draft:
         given.layout is None
         and headed.at == 0
         and is_id_name(sample[0][0])
-        and inference.usual(sample[0][1:2], "items")
+        and usual(sample[0][1:2], "items")
     ):
         return _baskets_under_header(headed, given)
 
@@ -174,7 +175,7 @@ def _why_not_items(grid: Grid, sample: list[Row]) -> str | None:
         and odd
         and 2 * sum(inference.is_integer_rows([[*row, "2"]]) for row in sample) > len(sample)
     ):
-        return f"Most lines are integers, but one is {quoted(' '.join(odd))}. If that is a title, start it with #."
+        return f"Most lines are integers, but not {quoted(' '.join(odd))}. If it is a title, start it with #."
     return None
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -92,7 +93,7 @@ class Grid:
         cells = unquoted(raw)
         lasts = np.maximum.accumulate(np.where(cells != "", np.arange(1, len(cells) + 1), 0))
         texts = cells.to_list()
-        return [texts[start : lasts[stop - 1]] for start, stop in zip(offsets, offsets[1:], strict=False)]
+        return [texts[start : lasts[stop - 1]] for start, stop in pairwise(offsets)]
 
     def sample(self, head: int = 100, spread: int = 300) -> list[Row]:
         """The first rows and then some from all over, fewer if they are very wide."""
@@ -102,15 +103,15 @@ class Grid:
         return self[np.concatenate([np.arange(head), rest])].rows()
 
     def blank_rows(self) -> Array:
-        """The rows with nothing in any cell. Among spaces, where `#` cannot be an item, comments count too."""
+        """The rows with nothing in any cell. Among spaces, where `#` is no item, comments count too."""
         opens_blank = np.zeros(256, np.bool_)
         opens_blank[[10, QUOTE, SPACE, TAB, ord(self.separator), 0xC2, 0xE3]] = True  # and two wide spaces
-        opens_blank[ord("#")] = self.separator == " "
+        opens_blank[ord("#")] |= (has_comments := self.separator in " )\n")
         rows = np.flatnonzero(opens_blank[np.frombuffer(self.text, np.uint8)[self.starts[self.firsts]]])
         if not len(rows):
             return rows
-        comment = r"|^#\s" if self.separator == " " else ""
-        return rows[self[rows].lines().str.contains(rf"^{self._nothing()}${comment}").to_numpy()]
+        comment = r"|^#\s" if has_comments else ""
+        return np.compress(self[rows].lines().str.contains(rf"^{self._nothing()}${comment}"), rows)
 
     def _nothing(self) -> str:
         return rf'(?:[\s\x{{{ord(self.separator):x}}}]|"\s*")*'
@@ -121,7 +122,7 @@ class Grid:
         lengths = self.starts[self.firsts + self.widths] - self.starts[self.firsts]
         rows = np.flatnonzero(lengths == len(line.encode()) + 1)
         rows = rows[np.frombuffer(self.text, np.uint8)[self.starts[self.firsts[rows]]] == line.encode()[0]]
-        return rows[(self[rows].lines() == line).to_numpy()]
+        return np.compress(self[rows].lines() == line, rows)
 
     def table(self, names: Row) -> Table:
         """The rows as a table under this header. A short row ends in empty cells. A long one is refused."""
@@ -131,7 +132,7 @@ class Grid:
             row = int(wide[spilled[0]])
             raise InputError(
                 f"There are more cells in {self.locate(row)} than the {len(names)} of the header: "
-                f"{quoted(self[row : row + 1].lines()[0])}. Put quotes around a cell that holds the separator."
+                f"{quoted(self[row : row + 1].lines()[0])}. Put quotes around a cell with the separator."
             )
         has_quotes = b'"' in self.text
 

@@ -7,13 +7,13 @@ is looked at here. Whatever it suggests, every row is then checked by the layout
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 from pannier.io.grid import Row
 from pannier.io.header import MOST_TITLES, filled, header_row
 from pannier.io.names import is_id_name, is_index_name, is_number, is_value, numbering_prefix, usual
-from pannier.io.options import Options
+from pannier.io.options import NO_PROBABILITY, Options
 from pannier.model.errors import InputError
 from pannier.model.layouts.long import Roles
 from pannier.model.table import Table, one_or_several
@@ -52,18 +52,18 @@ def named_header(sample: list[Row], given: Options) -> int | None:
                 2, max(map(filled, sample))
             ):
                 return at
-        elif len(row) < 1000 and suggests_long(row, given) and _is_table_under(row, sample[at + 1 :]):
+        elif len(row) < 1000 and suggests_long(row, given) and _heads_table(sample, at):
             return at
     return None
 
 
-def _is_table_under(header: Row, rows: list[Row]) -> bool:
-    """Whether these are rows of a table, and not baskets below one that happens to hold `ticket, product`."""
-    rows = [row for row in rows if row != header]
-    columns = [set(column) - {""} for column in zip_longest(*rows, fillvalue="")]
-    if any(name in column for column in columns for name in header[:20]):
+def _heads_table(sample: list[Row], at: int) -> bool:
+    """Whether a row is a header, and not a basket that happens to hold `ticket, product`."""
+    header = sample[at]
+    rows = [row for row in sample[at + 1 :] if row != header]
+    if set(filter(None, header)).intersection(chain(*rows, *sample[:at])):
         return 10 * sum(len(row) == len(header) for row in rows) >= 9 * len(rows)
-    return 2 * sum(len(row) > 1 for row in rows) >= len(rows)
+    return at == 0 or 2 * sum(1 < len(row) <= len(header) for row in rows) >= max(len(rows), 1)
 
 
 def suggests_long(names: Sequence[Any], given: Options) -> bool:
@@ -87,20 +87,18 @@ def long_roles(table: Table, given: Options) -> Roles:
     """The columns that were named, and for each other role the one column with a usual name."""
     names = table.names
     keys = table.find_all(given.transaction, "transaction")
-    item = [table.find(given.item, "item")] if given.item is not None else []
-    chance = [table.find(given.probability, "probability")] if given.probability is not None else []
+    item = table.find_all(given.item, "item")
+    chance = table.find_all(given.probability, "probability")
 
     def only(role: str, candidates: list[int], *, needed: bool = True) -> list[int]:
         candidates = [position for position in candidates if position not in (*keys, *item, *chance)]
         if len(candidates) > 1:
             choices = " or ".join(option(role, names[position]) for position in candidates[:5])
-            none = "" if needed else ", or probability=False (--no-probability)"
-            raise InputError(
-                f"Several columns could be the {role}. Add {choices}{none}. The columns are {listed(names)}."
-            )
+            choices += "" if needed else f", or {NO_PROBABILITY}"
+            raise InputError(f"Several columns could be the {role}. Add {choices}. {table.about_columns()}")
         if needed and not candidates:
             raise InputError(
-                f"Say which column is the {role}: add {option(role, 'COLUMN')}. The columns are {listed(names)}."
+                f"Say which column is the {role}: add {option(role, 'COLUMN')}. {table.about_columns()}"
             )
         return candidates
 
@@ -131,31 +129,35 @@ def is_header(names: Sequence[Any], keys: list[int]) -> bool:
     if not all(map(is_value, cells)):
         return True
     numbered = all(map(_INTEGER.fullmatch, cells)) and not set(cells) <= {"0", "1"}
-    lettered = all(len(cell) == 1 and cell.isalpha() for cell in cells) and not (
-        set(map(str.lower, cells)) in ({"t", "f"}, {"y", "n"})
-    )
-    return (numbered or lettered) and len(set(cells)) == len(cells)
+    lettered = all(map(str.isalpha, cells)) and {cell[0].lower() for cell in cells} not in ({*"tf"}, {*"yn"})
+    return (numbered or (lettered and max(map(len, cells), default=0) == 1)) and len(set(cells)) == len(cells)
 
 
-def fits_matrix(names: Sequence[Any], rows: list[Row], keys: list[int], *, is_ragged: bool) -> bool:
-    """Whether there is a header, and all but the id column holds numbers or truth values."""
-    skipped = {*keys, *(position for position, name in enumerate(names) if is_index_name(name))}
-    cells = Counter(
-        cell for row in rows for position, cell in enumerate(row) if cell and position not in skipped
-    )
-    if not cells or not is_header(names, keys):
+def fits_matrix(
+    names: Sequence[Any], rows: list[Row], keys: list[int], given: Options, *, is_ragged: bool
+) -> bool:
+    """Whether all columns but one of ids hold numbers or truth values. A few other cells are errors to report."""
+    unread = {position for position, name in enumerate(names) if is_index_name(name) or name in given.ignore}
+    unread.update(keys)
+    if keys and given.transaction is None:
+        is_outer = keys[0] in (min(set(range(len(names))) - unread | set(keys)), len(names) - 1)
+        if len(keys) > 1 or not (is_id_name(names[keys[0]]) or (is_outer and len(names) - len(unread) > 1)):
+            return False
+    cells = Counter(chain.from_iterable(rows))
+    cells.subtract(row[position] for row in rows for position in unread if position < len(row))
+    del cells[""]
+    cells = +cells
+    if is_ragged and any(len(row) > len(names) for row in rows) and not set(cells) <= {"0", "1"}:
         return False
-    if all(is_number(str(name)) for position, name in enumerate(names) if position not in skipped):
-        # Under a header of numbers this could be baskets of numbers, unless no cell is above 1.
-        return (
-            not is_ragged
-            and all(cell in ("0", "1") or not cell.isdigit() for cell in cells)
-            and all(map(is_value, cells))
-        )
-    check = is_number if is_ragged else is_value
-    return 2 * sum(times for cell, times in cells.items() if check(cell)) > cells.total() and (
-        not is_ragged or all(len(row) <= len(names) for row in rows)
-    )
+    if all(isinstance(name, str) and is_number(name) for at, name in enumerate(names) if at not in unread):
+        return bool(cells) and not is_ragged and all(map(_is_chance, cells))  # or else baskets of numbers
+    fits = _is_chance if is_ragged else is_value
+    return 2 * sum(times for cell, times in cells.items() if fits(cell)) > cells.total()
+
+
+def _is_chance(cell: str) -> bool:
+    """Whether a cell is a value, but none that could be the name of an item: not 7, and not f."""
+    return is_value(cell) and (cell in ("0", "1") or not (cell.isdigit() or len(cell) == 1))
 
 
 def numbered_header(sample: list[Row]) -> int | None:

@@ -8,6 +8,7 @@ from pannier.model.table import Column, Columns
 from pannier.model.text import listed, quoted
 
 Layout = Literal["baskets", "long", "matrix", "counts", "records"]
+NO_PROBABILITY = "probability=False (--no-probability)"
 _SEPARATORS = {
     "comma": ",",
     "semicolon": ";",

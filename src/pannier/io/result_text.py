@@ -20,6 +20,7 @@ from pannier.io.cells import (
     usual_kind,
 )
 from pannier.io.dialect import find_separator
+from pannier.io.source import to_utf8
 from pannier.model.blocks import in_parallel
 from pannier.model.text import depth_of, leaves
 
@@ -71,10 +72,13 @@ def _heading(column: pl.Series, separator: str) -> str:
 
 def read_delimited(content: bytes) -> pl.DataFrame:
     """The inverse of `write_delimited`."""
-    text = content.removeprefix(codecs.BOM_UTF8)
+    text, _ = to_utf8(content, None)
     header = text[: text.find(b"\n") + 1 or None].rstrip() + b"\n"
     separator = find_separator(header).strip(" ") or ","
     cells = pl.read_csv(text, separator=separator, infer_schema=False)
+    if separator == ";":  # saved again by a spreadsheet that writes decimal commas
+        figures = pl.exclude(LABELS).str.replace(r"^(-?[0-9]+),([0-9]+(?:E[-+][0-9]+)?)$", "${1}.${2}")
+        cells = cells.with_columns(figures)
     marked = {name.decode() for name in re.findall(rb'"(\w+)"', header)}
 
     def kind(name: str) -> str | None:

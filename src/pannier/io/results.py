@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterable
-from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
 import polars as pl
@@ -25,14 +25,17 @@ def check_output(
 ) -> None:
     """Refuse, before any work is done, a path that cannot be written or that is one of the `inputs`."""
     target = check_writable(path)
-    for source in one_or_several(inputs):
-        with suppress(OSError, InputError):  # a missing input is reported when it is read
-            found = [os.fstat(0) if each == STDIN else os.stat(each) for each in paths_of(source)]
-            if any(os.path.samestat(target.stat(), status) for status in found):
-                break
-    else:
-        return _require_suffix(as_path(path).suffix.lower(), path, suffixes)
-    raise InputError(f"Cannot write {shown(path)}: it is the input file, which would be lost")
+    if any(_names_file(source, target) for source in one_or_several(inputs)):
+        raise InputError(f"Cannot write {shown(path)}: it is the input file, which would be lost")
+    _require_suffix(as_path(path).suffix.lower(), path, suffixes)
+
+
+def _names_file(source: PathLike, target: Path) -> bool:
+    try:
+        found = [os.fstat(0) if each == STDIN else os.stat(each) for each in paths_of(source)]
+        return any(os.path.samestat(target.stat(), status) for status in found)
+    except (OSError, InputError):  # a missing input is reported when it is read
+        return False
 
 
 def _require_suffix(suffix: str, path: PathLike, suffixes: Iterable[str] = SUFFIXES) -> None:

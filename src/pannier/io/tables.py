@@ -9,7 +9,7 @@ from pannier.io.baskets import LIST_LITERAL, draft_list_column
 from pannier.io.grid import Row
 from pannier.io.inference import fits_matrix, id_columns, long_roles, refusal, suggests_long
 from pannier.io.names import is_id_name, is_index_name, usual
-from pannier.io.options import Options
+from pannier.io.options import NO_PROBABILITY, Options
 from pannier.model.chances import numbers
 from pannier.model.draft import Draft
 from pannier.model.errors import InputError, LimitExceeded
@@ -17,7 +17,7 @@ from pannier.model.labels import clean_text, is_text
 from pannier.model.layouts.long import Roles, draft_long
 from pannier.model.layouts.matrix import draft_table, other_columns
 from pannier.model.layouts.records import draft_records
-from pannier.model.table import Table, as_text
+from pannier.model.table import Table, as_text, holds_lists
 from pannier.model.text import listed, option, options, quoted
 
 _SAMPLE_ROWS = 200
@@ -26,20 +26,16 @@ _SAMPLE_ROWS = 200
 def draft_typed(table: Table, given: Options) -> Draft:
     """A table from Parquet or JSON, where the header is known and a column may hold lists."""
     head = table.fetch(range(len(table.names)), slice(0, min(table.height, _SAMPLE_ROWS)))
-    lists = [position for position, column in enumerate(head) if _holds_lists(column)]
+    lists = [position for position, column in enumerate(head) if holds_lists(column)]
     if given.item is not None:
         named = table.find(given.item, "item")
         lists = [named] if named in lists or given.layout == "baskets" else []
     elif given.layout is None and suggests_long(table.names, given):
-        lists = [
-            position
-            for position in lists
-            if position in usual(table.names, "item") + usual(table.names, "items")
-        ]
+        lists = sorted({*usual(table.names, "item"), *usual(table.names, "items")}.intersection(lists))
     if given.layout == "baskets" or (given.layout is None and lists):
         if len(lists) != 1:
             raise InputError(
-                f"Say which column holds the baskets: add {option('item', 'COLUMN')}. The columns are {listed(table.names)}."
+                f"Say which column holds the baskets: add {option('item', 'COLUMN')}. {table.about_columns()}"
             )
         return draft_list_column(table, lists[0], basket_keys(table, lists[0], given))
     if given.allows("long") and (not given.allows("matrix") or suggests_long(table.names, given)):
@@ -48,17 +44,9 @@ def draft_typed(table: Table, given: Options) -> Draft:
         return read_records(table, given)
     rows = [list(row) for row in zip(*(as_text(column).fill_null("") for column in head), strict=True)]
     keys = matrix_keys(table, rows, given)
-    if given.layout is None and not fits_matrix(
-        [f"_{name}" if name else "" for name in table.names], rows, keys, is_ragged=False
-    ):
+    if given.layout is None and not fits_matrix(table.names, rows, keys, given, is_ragged=False):
         raise refusal("The roles of this table's columns are not clear.", table.names)
     return read_matrix(table, keys, given)
-
-
-def _holds_lists(column: pl.Series) -> bool:
-    if column.dtype == pl.Object:
-        return any(isinstance(value, list | dict) for value in column)
-    return column.dtype.is_nested()
 
 
 def basket_keys(table: Table, items: int, given: Options) -> list[int]:
@@ -76,7 +64,7 @@ def read_long(table: Table, given: Options) -> Draft:
     """Long rows. What inference chose is checked against the data."""
     roles = long_roles(table, given)
     if roles.probability is not None and given.probability is None:
-        advice = f"If {quoted(table.names[roles.probability])} is no probability, add probability=False (--no-probability)."
+        advice = f"If {quoted(table.names[roles.probability])} is no probability, add {NO_PROBABILITY}."
         with _advising(advice, about="probability"):
             draft = draft_long(table, roles)
     else:
@@ -91,7 +79,7 @@ def read_long(table: Table, given: Options) -> Draft:
         is_plural = roles.item in usual(table.names, "items")
         if roles.probability is None and parted.any() and (is_plural or 2 * parted.sum() > len(parted) > 1):
             raise InputError(
-                f"Each transaction has one row, and {quoted(draft.summary.item)} seems to list several items. "
+                f"Each transaction has one row, and {quoted(draft.summary.item)} seems to list items. "
                 f"To split it, add {options(layout='baskets', item=draft.summary.item)}. "
                 f"To keep each cell as one item, add {option('layout', 'long')}."
             )
@@ -127,10 +115,11 @@ def read_matrix(table: Table, keys: list[int], given: Options) -> Draft:
     """A matrix or counts. `ignore` leaves whole columns unread."""
     if given.transaction is None and len(keys) > 1:
         raise refusal(
-            f"The columns {listed(table.titles(keys))} hold ids or text, and a matrix has one such at most.",
+            f"The columns {listed(table.titles(keys))} all hold ids or text, unlike a matrix.",
             table.names,
         )
-    advice = f"If this is not a matrix, add {options(transaction='COLUMN', item='COLUMN')} or a layout. The columns are {listed(table.names)}."
+    roles = options(transaction="COLUMN", item="COLUMN")
+    advice = f"If this is not a matrix, add {roles} or a layout. {table.about_columns()}"
     with _advising(advice if given.layout is None else ""):
         draft = draft_table(table, _value_columns(table, keys, given), keys, counts=given.layout == "counts")
     if given.transaction is None and draft.ids is not None and len(draft.ids) < table.height:

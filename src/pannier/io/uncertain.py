@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,9 +10,11 @@ import polars as pl
 from pannier.io.baskets import draft_in_blocks
 from pannier.io.dialect import find_separator, head_lines
 from pannier.io.grid import Grid
-from pannier.io.options import Options
+from pannier.io.names import is_number
+from pannier.io.options import NO_PROBABILITY, Options
 from pannier.io.quoting import unquoted
 from pannier.model.arrays import offsets_of
+from pannier.model.chances import numbers
 from pannier.model.draft import Draft
 from pannier.model.errors import InputError
 from pannier.model.layouts.baskets import by_entry, draft_lists
@@ -21,7 +24,7 @@ _CHANCE = r"(?:[-+]?(?:[0-9]*[.,][0-9]+|[0-9](?:[.,][0-9]*)?[eE]-?[0-9]+|[01]\.?
 _BRACKETED = re.compile(rf"\(\s*{_CHANCE}\s*\)")
 _DECIMAL_COMMA = re.compile(r"(\(\s*[0-9]*),(?=[0-9]+\s*%?\s*\))")
 _NEXT_ENTRY = re.compile(rf"\(\s*{_CHANCE}\s*\)\s*[^\s(,;|]")
-_KEEP_NAMES = "If these are names and not probabilities, add probability=False (--no-probability)."
+_KEEP_NAMES = f"If these are names and not probabilities, add {NO_PROBABILITY}."
 
 
 def draft_uncertain(text: bytes, lines_before: int, unit: str, options: Options) -> Draft | None:
@@ -33,16 +36,14 @@ def draft_uncertain(text: bytes, lines_before: int, unit: str, options: Options)
         return rows.without(rows.blank_rows())
 
     if separator := _colon_separator(lines, options):
-        draft = _read(grid(" ", quotes=False), lambda rows: _colon_lists(rows, separator), options)
-        return draft.described("items and probabilities are parted by a colon", separator=separator)
+        draft = _read(grid("\n", quotes=False), partial(_colon_lists, separator=separator), options)
+        return draft.described("probabilities follow a colon", separator=separator)
     separator = _bracket_separator(text, lines, options)
     if separator is None:
         return None
     if separator == " ":
         spaced = 2 * sum(" (" in line for line in lines) > len(lines)
-        rows = Grid.of(text, ")", lines_before, unit, quotes=False)
-        rows = rows.without(np.flatnonzero(rows.lines().str.contains(r"^\s*(?:$|#\s)").to_numpy()))
-        draft = _read(rows, lambda block: _bracket_lists(block, names_have_spaces=spaced), options)
+        draft = _read(grid(")", quotes=False), partial(_bracket_lists, names_have_spaces=spaced), options)
     else:
         draft = _read(grid(separator), _bracket_lists, options)
     return draft.described("probabilities stand in brackets", separator=separator)
@@ -115,13 +116,18 @@ def _colon_separator(lines: list[str], options: Options) -> str | None:
     if 2 * len(parted) <= len(lines):
         return None
     separator = options.separator or ("\t" if any("\t" in line.strip() for line in lines) else " ")
-    fitting = evidence = 0
+    is_alone = not options.certain and not any(re.search("[,;|]", line) for line in lines)
+    fitting = evidence = 0  # a line like `t:1` or `v:0.5` alone may well be a name
     for parts in parted:
         values = parts[-1].replace(separator, " ").split()
         is_paired = len([item for item in parts[0].split(separator) if item.strip()]) == len(values)
-        if is_paired and any(re.fullmatch(_CHANCE, value) for value in values):
+        if (
+            is_paired
+            and all(is_number(total.strip()) for total in parts[1:-1])
+            and any(re.fullmatch(_CHANCE, value) for value in values)
+        ):
             fitting += 1
-            evidence += len(values) > 1 or (not options.certain and "." in values[0] and "," not in parts[0])
+            evidence += len(values) > 1 or (is_alone and "." in values[0])
     return separator if evidence and 2 * fitting >= len(lines) else None
 
 
@@ -132,7 +138,11 @@ def _colon_lists(rows: Grid, separator: str) -> Draft:
         _pieces(part, separator) for part in (head, tail.fill_null(middle).fill_null(""))
     )
     sizes = item_lists.list.len()
-    if len(bad := (sizes != value_lists.list.len()).arg_true()):
+    if len(
+        bad := (
+            (sizes != value_lists.list.len()) | (tail.is_not_null() & pl.Series(numbers(middle)).is_nan())
+        ).arg_true()
+    ):
         raise InputError(
             f"Expected as many probabilities after the colon as items before it in {rows.locate(bad[0])}: "
             f"{quoted(lines[bad[0]])}."

@@ -107,7 +107,7 @@ def rank_entries(
     counts, occurrences = tally(entries, len(places)) if tallies is None else tallies
     catalog = Catalog.ranking(
         labels,
-        np.bincount(places, counts, len(labels))[: len(labels)],
+        np.bincount(places, counts, len(labels))[: len(labels)].astype(np.float64),
         np.bincount(places, occurrences, len(labels))[: len(labels)].astype(np.int64),
         groups,
         transactions=len(entries.offsets) - 1,
@@ -117,7 +117,7 @@ def rank_entries(
     ranked, fresh = _sort_rows(entries, ranks, len(labels).bit_length())
     if not fresh.all():
         return rank_entries(_merge(ranked, fresh, repeats), labels, catalog.places, repeats, groups)
-    offsets = np.require(ranked.offsets, np.int64, "CW")
+    offsets = np.require(ranked.offsets, np.int64, ["C", "W"])
     return catalog, Rows(offsets, ranked.items, CERTAIN if ranked.chances is None else ranked.chances)
 
 
@@ -160,7 +160,7 @@ def _sort_rows(entries: Entries, ranks: Array, bits: int) -> tuple[Entries, Arra
         first, last = block
         start, stop = offsets[first], offsets[last]
         key_bits = bits + (last - first).bit_length()
-        key_type = np.int32 if chances is None and key_bits < 32 else np.int64
+        key_type: type[np.signedinteger] = np.int32 if chances is None and key_bits < 32 else np.int64
         keys: Array = np.repeat(
             np.arange(last - first, dtype=key_type) << bits, np.diff(offsets[first : last + 1])
         )

@@ -30,8 +30,8 @@ def require_memory(needed: int, what: str) -> None:
     """Refuse now what the system would kill the process for later."""
     if needed > _NOT_WORTH_ASKING and needed > (free := free_memory()):
         raise InputTooLarge(
-            f"Not enough memory: {what} needs at least {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. "
-            "Use a part of the data, or a larger machine."
+            f"Not enough memory: {what} needs at least {needed / 1e9:.1f} GB, "
+            f"and {free / 1e9:.1f} GB is free. Use a part of the data, or a larger machine."
         )
 
 

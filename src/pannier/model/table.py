@@ -48,13 +48,17 @@ class Table:
             nearest = get_close_matches(_fold(name), by_fold, n=1)
             hint = f" Did you mean {quoted(by_fold[nearest[0]])}?" if nearest else ""
             raise InputError(
-                f"{role} names {quoted(name)}, which is not a column.{hint} The columns are {listed(self.names)}."
+                f"{role} names {quoted(name)}, which is not a column.{hint} " + self.about_columns()
             )
         return found[0]
 
     def find_all(self, names: Columns | None, role: str) -> list[int]:
         """The same for none, one or several columns."""
         return list(dict.fromkeys(self.find(name, role) for name in one_or_several(names)))
+
+    def about_columns(self) -> str:
+        """The sentence that ends a message about a column."""
+        return f"The columns are {listed(self.names)}."
 
     def titles(self, positions: Iterable[int]) -> tuple[str, ...]:
         """The names of these columns, as text."""
@@ -74,7 +78,7 @@ def _fold(name: object) -> str:
 
 def is_instance(value: object, module: str, name: str) -> bool:
     """`isinstance` for an optional library. If nobody imported it, nothing can be an instance."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def is_frame(value: object) -> bool:
@@ -154,6 +158,13 @@ def from_objects(values: list[Any]) -> pl.Series:
         except (TypeError, ValueError, OverflowError):
             pass
     return pl.Series(values, dtype=pl.Object)
+
+
+def holds_lists(column: pl.Series) -> bool:
+    """Whether the cells of a column are lists or mappings, going by the first ones."""
+    if column.dtype == pl.Object:
+        return any(isinstance(cell, Iterable) and not isinstance(cell, str | bytes) for cell in column[:200])
+    return column.dtype.is_nested()
 
 
 def as_text(column: pl.Series) -> pl.Series:

@@ -58,8 +58,9 @@ def by_entry(offsets: Longs, locate: Locate) -> Locate:
 def _refuse_other_shapes(baskets: object) -> None:
     if is_frame(baskets):
         raise InputError(
-            "A frame can be laid out in several ways. Say which: Transactions.from_long(frame, transaction=..., "
-            "item=...), Transactions.from_matrix(frame), Transactions.from_records(frame), or "
+            "A frame can be laid out in several ways. Say which: "
+            "Transactions.from_long(frame, transaction=..., item=...), "
+            "Transactions.from_matrix(frame), Transactions.from_records(frame), or "
             "Transactions.from_baskets(frame[column]) for a column of lists."
         )
     is_numeric = isinstance(baskets, np.ndarray) and baskets.ndim == 2 and baskets.dtype.kind in "biuf"

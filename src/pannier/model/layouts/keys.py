@@ -15,7 +15,7 @@ from pannier.model.text import quoted
 
 def key_columns(table: Table, positions: Sequence[int], needed: pl.Series | None = None) -> pl.DataFrame:
     """Clean ids. None may be missing, but in rows where `needed` is false."""
-    keys = []
+    keys: list[pl.Series] = []
     for title, column in zip(
         table.titles(positions), table.fetch(positions, slice(0, table.height)), strict=True
     ):

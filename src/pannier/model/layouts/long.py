@@ -12,7 +12,7 @@ from pannier.model.errors import InputError
 from pannier.model.labels import clean_items, encode
 from pannier.model.layouts.keys import key_columns, merge_rows, runs_of
 from pannier.model.summary import Summary
-from pannier.model.table import Column, Columns, Table
+from pannier.model.table import Column, Columns, Table, holds_lists
 from pannier.model.text import quoted
 
 
@@ -53,7 +53,7 @@ class LongColumns(NamedTuple):
 def long_columns(table: Table, roles: Roles) -> LongColumns:
     """Check and clean long rows. Each row is judged alone, so a partition of the data will do."""
     items = table.column(roles.item)
-    if items.dtype.is_nested():
+    if holds_lists(items):
         raise InputError(
             f"The column {quoted(table.names[roles.item])} holds lists, not single items. "
             "Pass it to Transactions.from_baskets."
