@@ -26,11 +26,15 @@ def split_rows(rows: Rows, parts: int) -> list[Rows]:
 
 @singledispatch
 def map_parts(
-    data: Transactions, job: Job, function: Callable[[Rows, Workspace], Result], doing: str
+    data: Transactions,
+    job: Job,
+    function: Callable[[Rows, Workspace], Result],
+    doing: str,
+    entries_each: int = _ENTRIES_IN_A_PART,
 ) -> list[Result]:
     """`function` of each run of rows, in order. The runs do not depend on the number of threads.
 
     A run's offsets need not start at 0. On a cluster, `function` is pickled and runs where the rows are.
     """
-    parts = split_rows(data.rows, 1 + len(data.rows.items) // _ENTRIES_IN_A_PART)
+    parts = split_rows(data.rows, 1 + len(data.rows.items) // entries_each)
     return job.map(lambda rows: function(rows, job.workspace()), parts, doing)

@@ -21,7 +21,8 @@ COUNT, VARIANCE, COVERED = range(3)
 class Patterns(NamedTuple):
     """Itemsets as runs of `ranks`; and patterns, each an itemset with a run of others as alternatives.
 
-    The patterns are sorted by the rarest rank of their own itemset.
+    The patterns are sorted by the rarest rank of their own itemset. The rank after the last stands for an
+    item that the data lacks.
     """
 
     offsets: Longs
@@ -37,7 +38,7 @@ class Patterns(NamedTuple):
 def count_patterns(layout: Layout, piece: Piece, patterns: Patterns, sink: Sink, scratch: Longs) -> None:
     """Record the figures of each pattern of the piece, in order."""
     table = new_table(layout.first, layout.stop, scratch)
-    slots, members = take(scratch, layout.stop, np.int32), take(scratch, layout.stop, np.int32)
+    slots, members = take(scratch, layout.stop + 1, np.int32), take(scratch, 2 * layout.stop, np.int32)
     fill(slots[layout.first :], -1)
     mark = scratch[TOP]
     for item in range(piece.first, piece.stop):

@@ -15,8 +15,9 @@ from pannier.kernels.sink import Sink, admit, bar, record, reserve
 from pannier.kernels.sorting import sort
 from pannier.model.arrays import Array, Ints, Longs, Reals
 
-ALL, CLOSED, MAXIMAL, NODES = range(4)
-"""What to report. `NODES` lists every itemset depth first, by its last item and its size alone."""
+ALL, NODES, FREE_NODES, CLOSED, MAXIMAL = range(5)
+"""What to report. `NODES` lists every itemset depth first, by its last item and its size alone.
+`FREE_NODES` does the same but for perfect extensions. The kinds from `CLOSED` look back."""
 
 COUNT, START, SIZE, ROWS, VARIANCE, PROBABILITY = range(6)
 """A record's figures; the last two on uncertain data only."""
@@ -79,9 +80,12 @@ def floor_now(query: Query, sink: Sink) -> float:
 @helper
 def report(query: Query, node: Node, trail: Trail, sink: Sink) -> None:
     """Record the itemsets of a node that have an allowed size."""
-    if query.kind == NODES:
+    if query.kind == NODES or query.kind == FREE_NODES:
+        last = node.length - 1
+        while trail.optional[last]:
+            last -= 1
         admit(sink, node.count, 1)
-        record(sink, (node.count, float(trail.items[node.length - 1]), float(node.size), node.probability))
+        record(sink, (node.count, float(trail.items[last]), float(node.size), node.probability))
         return
     optional, start, combinations, reported = node.length - node.size, -1, 1.0, 0.0
     for size in range(node.size, min(node.length, query.max_size) + 1):

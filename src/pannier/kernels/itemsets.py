@@ -33,7 +33,7 @@ from pannier.kernels.columns import (
     possible_rows,
     repack,
 )
-from pannier.kernels.cubes import ALL, CLOSED, MAXIMAL, NODES, Node, Query, Trail, floor_now, report, score
+from pannier.kernels.cubes import CLOSED, MAXIMAL, NODES, Node, Query, Trail, floor_now, report, score
 from pannier.kernels.jit import helper, inline, kernel, recursive
 from pannier.kernels.lanes import is_bitmap, width_of
 from pannier.kernels.layout import Layout, Piece, prefers_columns
@@ -125,7 +125,7 @@ def _search_lists(
             if items[at] < last:
                 return
             node = _absorb(search, node, items[at])
-        elif items[at] > last or query.kind != ALL:
+        else:
             items[kept], counts[kept], occurrences[kept] = items[at], counts[at], occurrences[at]
             kept, earlier, volume = kept + 1, earlier + (items[at] < last), volume + occurrences[at]
     if _is_out_of_size(query, node, kept - earlier):
@@ -144,7 +144,7 @@ def _search_lists(
         _search_columns(search, odds, node, mask, matrix, items, slots[:earlier], slots[earlier:], scratch)
         return
 
-    looks_back = query.kind == CLOSED or query.kind == MAXIMAL
+    looks_back = query.kind >= CLOSED
     partners = Partners(items[:kept], counts[:kept], occurrences[:kept])
     delivered, starts = deliver(branch, partners, looks_back, table, scratch)
     if query.kind != MAXIMAL:
@@ -243,7 +243,7 @@ def _search_columns(
                 packed_ranks[at], slots[at] = ranks[slots[at]], at
             ranks = packed_ranks
 
-    mark, looks_back = scratch[TOP], query.kind == CLOSED or query.kind == MAXIMAL
+    mark, looks_back = scratch[TOP], query.kind >= CLOSED
     for at in range(behind, kept):
         scratch[TOP] = mark
         item, count, probability = ranks[slots[at]], found.counts[at], found.probabilities[at]
@@ -263,7 +263,7 @@ def _ends_here(search: Search, node: Node) -> bool:
     checkpoint(search.sink)
     if node.depth > DEEPEST:
         raise TooDeep
-    if node.size < search.query.max_size or search.query.kind == CLOSED or search.query.kind == MAXIMAL:
+    if node.size < search.query.max_size or search.query.kind >= CLOSED:
         return False
     _report(search, node)
     return True
@@ -319,7 +319,7 @@ def _extend(trail: Trail, node: Node, item: int, count: float, variance: float, 
 @inline
 def _absorb(search: Search, node: Node, item: int) -> Node:
     """Add an item that changes no count. A closed or maximal itemset must hold it."""
-    optional = int(search.query.kind == ALL)
+    optional = int(search.query.kind < CLOSED)
     search.trail.items[node.length], search.trail.optional[node.length] = item, optional
     return Node(
         node.count, node.variance, node.probability, node.length + 1, node.size + 1 - optional, node.depth

@@ -7,7 +7,7 @@ import numpy as np
 from pannier.kernels.association import LEFT, RIGHT
 from pannier.kernels.lists import copy_lists
 from pannier.kernels.odds import Odds
-from pannier.model.arrays import Array, Longs, Reals, offsets_of
+from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of
 from pannier.model.catalog import Catalog, Item
 from pannier.model.thresholds import POSSIBLE, Minimum, at_least
 
@@ -44,3 +44,9 @@ def gather_lists(source: Array, starts: Array, sizes: Array) -> tuple[Longs, Arr
     values = np.empty(offsets[-1], np.int32)
     copy_lists(source.view(np.int32), np.ascontiguousarray(starts, np.int64), offsets, values)
     return offsets, values.view(source.dtype)
+
+
+def sorted_within(places: Ints, sizes: Longs) -> tuple[Longs, Array]:
+    """Runs of places, each sorted, as uint32 after their offsets."""
+    keys = np.sort(np.repeat(np.arange(len(sizes)), sizes) << 32 | places) if (sizes > 1).any() else places
+    return offsets_of(sizes), keys.astype(np.uint32)

@@ -44,12 +44,13 @@ class Counter(NamedTuple):
             starts = stops = own
         firsts = np.minimum.reduceat(itemsets.ranks, itemsets.offsets[:-1])[own]
         order = descending([-firsts])
-        by_first = offsets_of(np.bincount(firsts, minlength=len(self.catalog)))
+        by_first = offsets_of(np.bincount(firsts, minlength=len(self.catalog))[: len(self.catalog)])
         patterns = Patterns(*itemsets, own[order], starts[order], stops[order], by_first)
         collector = Collector(self.job, Limit(None, None, "counts", ""))
         batches = collector.search(self.branches, count_patterns, patterns, roots=roots_of(by_first))
-        figures = np.empty((len(own), 3))
-        figures[order] = np.concatenate([batch.figures for batch in batches]).reshape(-1, 3)
+        found = np.concatenate([np.empty(0), *(batch.figures for batch in batches)]).reshape(-1, 3)
+        figures = np.zeros((len(own), 3))
+        figures[order[: len(found)]] = found
         return Counted(
             self._tidied(figures[:, COUNT]), figures[:, VARIANCE], self._tidied(figures[:, COVERED])
         )

@@ -22,10 +22,10 @@ from pannier.kernels.alternatives import (
 )
 from pannier.kernels.association import LEFT
 from pannier.kernels.disjunctive import mine_disjunctive
-from pannier.mining.common import Items, gather_lists, odds_of_minimum, sides_allowed
+from pannier.mining.common import Items, gather_lists, odds_of_minimum, sides_allowed, sorted_within
 from pannier.mining.counting import Counter, Itemsets, runs
 from pannier.mining.figures import disjunctive_figures, lift_of
-from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of
+from pannier.model.arrays import Ints, Longs, Reals, offsets_of
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column, list_column
@@ -161,7 +161,7 @@ def _count_alternatives_anywhere(counter: Counter, batches: list[Batch]) -> None
 def _build(catalog: Catalog, with_probability: bool, records: Reals, lists: Ints) -> pl.DataFrame:
     (offsets, ranks), by_rule = _itemsets(records, lists)
     sizes = np.diff(offsets)
-    places = _sorted_within(catalog.places[ranks], sizes).astype(np.uint32)
+    places = sorted_within(catalog.places[ranks], sizes)[1]
     counts = np.diff(by_rule) - 1
     alternatives = runs(by_rule[:-1] + 1, counts)
     # Alternatives are disjoint, so their first items order them.
@@ -179,9 +179,3 @@ def _build(catalog: Catalog, with_probability: bool, records: Reals, lists: Ints
         "alternatives": list_column(offsets_of(counts), spelt(alternatives)),
     }
     return pl.DataFrame(patterns | figures)
-
-
-def _sorted_within(values: Ints, sizes: Longs) -> Array:
-    if len(values) == len(sizes):
-        return values
-    return np.sort(np.repeat(np.arange(len(sizes)), sizes) << 32 | values)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from pannier.execution.branches import Scope, open_branches
+from pannier.execution.branches import Branches, Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
@@ -129,18 +129,17 @@ class _Search:
         job, catalog = self.job, self.data.catalog
         branches = open_branches(self.data, job, Scope(catalog.first_reaching(floor)))
         on_the_way = self.limit.on_the_way("frequent itemsets", _FEWER_SIDES)
-        tree = mine_tree(
-            job,
-            catalog,
-            branches,
-            floor,
+        # A side of a minimal rule has no item that it could spare.
+        kind, odds = (
+            cubes.FREE_NODES if self.is_minimal else cubes.NODES,
             odds_of_minimum(catalog, self.least),
-            self.max_side_size,
-            on_the_way,
         )
+        tree = mine_tree(job, catalog, branches, floor, odds, self.max_side_size, on_the_way, kind)
         frequent = link(job, tree, catalog.labels, catalog.places)
         testable = (
-            len(frequent) if floor == self.least.floor or catalog.is_uncertain else self._frequent_itemsets
+            0
+            if catalog.is_uncertain
+            else self._count_frequent(branches if floor == self.least.floor else None)
         )
         tests = max(testable * (testable - 1) / 2, 1.0)
         needed = min(math.floor(self.join), len(self.data)) + 1
@@ -185,12 +184,11 @@ class _Search:
     def _fisher(self) -> Reals:
         return fisher_table(len(self.data))
 
-    @cached_property
-    def _frequent_itemsets(self) -> int:
-        """How many there are, which cubes tell without listing them."""
+    def _count_frequent(self, branches: Branches | None) -> int:
+        """The number of frequent itemsets, which cubes tell without listing them."""
         catalog, floor = self.data.catalog, self.least.floor
         collector = Collector(self.job, Limit(None, None, "frequent itemsets", _FEWER_SIDES))
-        branches = open_branches(self.data, self.job, Scope(catalog.first_reaching(floor)))
+        branches = branches or open_branches(self.data, self.job, Scope(catalog.first_reaching(floor)))
         collector.search(
             branches,
             mine_itemsets,

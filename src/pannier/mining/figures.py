@@ -14,6 +14,11 @@ def count_figures(catalog: Catalog, counts: Reals) -> Figures:
     return {"count": as_counts(catalog, counts), "support": counts / catalog.transactions}
 
 
+def itemset_figures(catalog: Catalog, counts: Reals, variances: Reals) -> Figures:
+    spread = {"count_sd": np.sqrt(np.maximum(variances, 0))} if catalog.is_uncertain else {}
+    return count_figures(catalog, counts) | spread
+
+
 def lift_of(catalog: Catalog, counts: Reals, antecedents: Reals, consequents: Reals) -> Reals:
     """One division, so that on certain data equal ratios are equal."""
     lift: Reals = counts * catalog.transactions / (antecedents * consequents)

@@ -69,9 +69,10 @@ def mine_tree(
     odds: Odds | None,
     max_size: int | None,
     limit: Limit,
+    kind: int = cubes.NODES,
 ) -> Tree:
     """The frequent itemsets of some branches that do not look back."""
-    query = query_of(catalog, cubes.NODES, floor, max_size)
+    query = query_of(catalog, kind, floor, max_size)
     batches = Collector(job, limit).search(branches, mine_itemsets, query, odds, divisible=True)
     nodes = np.concatenate([np.empty(0), *(batch.figures for batch in batches)]).reshape(-1, 4)
     sizes = np.bincount(nodes[:, cubes.SIZE].astype(np.int64), minlength=2)

@@ -15,8 +15,9 @@ from pannier.execution.ordering import Records, best_first
 from pannier.kernels import cubes
 from pannier.kernels.cubes import COUNT, PROBABILITY, PROBABILITY_STEPS, ROWS, SIZE, START, VARIANCE, Query
 from pannier.kernels.itemsets import mine_itemsets
-from pannier.mining.common import Items, as_counts, odds_of_minimum
+from pannier.mining.common import Items, odds_of_minimum
 from pannier.mining.containing import scope_containing
+from pannier.mining.figures import itemset_figures
 from pannier.model.arrays import Array, Ints, Reals, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
@@ -142,14 +143,16 @@ def iter_itemsets(
     most = min(limit.top or 2**60, 2**60 if limit.max_results is None else limit.max_results + 1)
 
     def rows(wanted: int, found: pl.DataFrame) -> Iterator[Any]:
-        named, done = namedtuple("Itemset", found.columns), 0  # type: ignore[misc]
+        named, given = namedtuple("Itemset", found.columns), found.clear()  # type: ignore[misc]
         while True:
-            yield from map(named._make, found[done : limit.max_results].iter_rows())
+            # By name and not by position: sums that tie may differ in the last digit from search to search.
+            fresh = found[: limit.max_results].join(given, on="itemset", how="anti", maintain_order="left")
+            yield from map(named._make, fresh.iter_rows())
             if limit.max_results is not None and len(found) > limit.max_results:
                 raise limit.exceeded()
             if len(found) < wanted or wanted == most:
                 return
-            done, wanted = len(found), min(8 * wanted, most)
+            given, wanted = found, min(8 * wanted, most)
             found = mine(top=wanted)
 
     # The first rows are mined here, so that bad arguments are refused at the call.
@@ -174,18 +177,13 @@ def _build(
     offsets = np.empty(rows.sum() + 1, np.int64)
     places = np.empty(rows @ records[:, SIZE].astype(np.int64), np.uint32)
     job.workspace().call(cubes.spell_cubes, records, lists, offsets, places)
-    counts = np.repeat(as_counts(catalog, records[:, COUNT]), rows)
-    columns = {
-        "itemset": itemset_column(catalog.labels, offsets, places),
-        "count": counts,
-        "support": counts / catalog.transactions,
-    }
-    if catalog.is_uncertain:
-        columns["count_sd"] = np.repeat(np.sqrt(np.maximum(records[:, VARIANCE], 0)), rows)
+    figures = itemset_figures(
+        catalog, records[:, COUNT], records[:, VARIANCE if catalog.is_uncertain else COUNT]
+    )
     if least.probability is not None:
-        probabilities = tidy(records[:, PROBABILITY]) if catalog.is_uncertain else np.ones(len(records))
-        columns["probability"] = np.repeat(probabilities, rows)
-    return pl.DataFrame(columns)
+        figures["probability"] = tidy(records[:, PROBABILITY]) if catalog.is_uncertain else np.ones(len(rows))
+    itemsets = {"itemset": itemset_column(catalog.labels, offsets, places)}
+    return pl.DataFrame(itemsets | {name: np.repeat(values, rows) for name, values in figures.items()})
 
 
 def _sharpen_faint_probabilities(itemsets: pl.DataFrame, data: Transactions, least: Minimum) -> pl.DataFrame:
