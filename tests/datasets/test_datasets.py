@@ -84,13 +84,25 @@ def test_planted_patterns_have_the_figures_asked_for():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_default_ranking_puts_planted_patterns_first(seed):
     planted = datasets.planted_patterns(together=3, either_or=4, exclusive=5)
-    data = generate_baskets(10_000, planted=planted, seed=seed)
+    data = generate_baskets(10_000, items=300, patterns=0, planted=planted, seed=seed)
     for each in (data, with_probabilities(data, lowest=0.7, seed=seed)):
         rules = pannier.disjunctive_rules(each, min_support=0.01)
         assert sorted(rules.head(4).select("antecedent", "alternatives").rows()) == either_or_rules(planted)
     for chance in ("sizes", "independent"):
         pairs = pannier.exclusive_pairs(data, min_support=0.01, chance=chance)
         assert sorted(pairs.head(5).select("item_a", "item_b").rows()) == exclusive_pairs(planted)
+
+
+@pytest.mark.compiled
+def test_only_rules_of_the_pool_outrank_planted_ones():
+    """The pool's itemsets are real patterns too, and a rarer one has a higher lift."""
+    planted = datasets.planted_patterns(together=3, either_or=4, exclusive=5)
+    data = generate_baskets(10_000, planted=planted)
+    rules = pannier.disjunctive_rules(data, min_support=0.01)
+    others = rules.filter(~pl.col("antecedent").list.first().str.starts_with("item"))
+    assert sorted(others.head(4).select("antecedent", "alternatives").rows()) == either_or_rules(planted)
+    pairs = pannier.exclusive_pairs(data, min_support=0.01)
+    assert sorted(pairs.select("item_a", "item_b").rows()) == exclusive_pairs(planted)
 
 
 @pytest.mark.compiled

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 import pannier
 from pannier.cli.command import Command, command
-from pannier.cli.files import CHART_SUFFIXES, Source, check_target, deliver, given, typed_like
+from pannier.cli.files import CHART_SUFFIXES, Source, check_target, deliver, typed_like
 from pannier.cli.options import FILE, READING_SECTION, RUNNING, option, options
+from pannier.cli.values import FRACTION, NUMBER_OR_NONE
 from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say, spell, spell_changes
 from pannier.model.errors import InputError
@@ -154,13 +156,15 @@ def _mine(
 
 
 def _in_force(settings: dict[str, Any]) -> str:
-    running = {each.name for each in RUNNING}
-    search = {name: value for name, value in given(settings).items() if name not in running}
-    # A switch is worth a mention unless it is off anyway.
-    defaults = {each.name: each.default for each in click.get_current_context().command.params}
-    return " ".join(
-        spell(name, value) for name, value in search.items() if value is not False or defaults[name] is True
-    )
+    """The options of the search that were typed, and the thresholds that apply by default."""
+    context, shown = click.get_current_context(), []
+    for each in context.command.params:
+        if each.name in settings and each not in RUNNING:
+            value = settings[each.name]
+            is_typed = context.get_parameter_source(each.name) is ParameterSource.COMMANDLINE
+            if is_typed or (each.type in (FRACTION, NUMBER_OR_NONE) and value):
+                shown.append(spell(each.name, value))
+    return " ".join(shown)
 
 
 def _advice(function: str, data: "pannier.Transactions", settings: dict[str, Any]) -> str:

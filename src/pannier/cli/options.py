@@ -53,7 +53,9 @@ _DECLARED = {
     "encoding": _text("NAME", "The text encoding, if not as inferred."),
     "sheet": _text("NAME", "The worksheet of an .xlsx file."),
     "ignore": _several("ITEM", "A placeholder to drop, such as NONE."),
-    "repeats": _choice("max any", "A repeated item gets its highest probability, or that of any. [default: max]"),
+    "repeats": _choice(
+        "max any", "A repeated item gets its highest probability, or that of any. [default: max]"
+    ),
     # Thresholds
     "min_support": _value(FRACTION, "The least share of transactions: 0.02 or 2%."),
     "min_count": _value(NUMBER, "The same threshold, as a number of transactions."),

@@ -15,8 +15,9 @@ ROWS = 25
 _LONGEST_CELL = 200
 _ROOM_FOR_TEXT = 16
 _GAP = 2
-# What follows from other columns goes first when the terminal is narrow. After these, the last ones go.
-_DISPENSABLE = ("consequent_support", "antecedent_support", "join_support", "p_value", "support", "count_sd")
+# On a narrow terminal, what follows from other columns goes first, and what ranks or judges a row goes last.
+_DISPENSABLE = ("consequent_support", "antecedent_support", "join_support", "support", "count_sd")
+_ESSENTIAL = ("lift", "p_adjusted", "probability", "count")
 
 
 def show_table(frame: pl.DataFrame, total: str, *, rows: int = ROWS) -> None:
@@ -51,8 +52,10 @@ def _too_wide(cells: dict[str, list[str]], texts: set[str], width: int) -> list[
     needs = {name: max(map(cell_len, [*name.split("_"), *column])) for name, column in cells.items()}
     needs |= {name: min(needs[name], _ROOM_FOR_TEXT) for name in texts}
     numbers = [name for name in cells if name not in texts and name != "#"]
+    first = [*_DISPENSABLE, "p_value"] if "p_adjusted" in numbers else _DISPENSABLE
+    others = [name for name in reversed(numbers) if name not in _ESSENTIAL]
     hidden = []
-    for name in dict.fromkeys([*(name for name in _DISPENSABLE if name in numbers), *numbers[:0:-1]]):
+    for name in [name for name in dict.fromkeys([*first, *others, *_ESSENTIAL]) if name in numbers]:
         if sum(needs.values()) + _GAP * (len(needs) - 1) <= width:
             break
         hidden.append(name)

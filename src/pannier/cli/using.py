@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     import polars as pl
 
 _SAVE_RULES = "pannier rules shop.csv --min-support 2% -o rules.csv"
-_SECTIONS = {"Output": options("output"), **READING_SECTION}
+_SECTIONS = {"Output": options("output threads progress"), **READING_SECTION}
 
 
 @command(
     [FILE, RESULT],
-    _SECTIONS,
+    {"For exclusive pairs": options("chance"), **_SECTIONS},
     _SAVE_RULES,
     "pannier generate shop --seed 1 -o next-week.csv",
     "pannier evaluate next-week.csv rules.csv",
@@ -31,14 +31,14 @@ def evaluate(result: str, output: str | None, **settings: Any) -> None:
     """
     source = Source.taken_from(settings)
     patterns, data = _saved(result, source, output), source.load()
-    deliver(interruptibly(lambda: pannier.evaluate(patterns, data)), output, "pattern")
+    deliver(interruptibly(lambda: pannier.evaluate(patterns, data, **settings)), output, "pattern")
     if patterns.is_empty():
         say(f"No patterns: {result} has none.")
 
 
 @command(
     [FILE, RESULT],
-    {"Question": options("row"), **_SECTIONS},
+    {"Question": options("row"), "Output": options("output"), **READING_SECTION},
     _SAVE_RULES,
     "pannier supporting shop.csv rules.csv --row 3",
 )
@@ -71,7 +71,7 @@ def supporting(result: str, row: int, output: str | None, **settings: Any) -> No
     _SAVE_RULES,
     "pannier recommend shop.csv rules.csv --top 3",
 )
-def recommend(result: str, top: int, output: str | None, **settings: Any) -> None:
+def recommend(result: str, output: str | None, **settings: Any) -> None:
     """Items to add to each basket, from saved rules.
 
     FILE holds the baskets, and RESULT association or disjunctive rules. Each item comes with the rule behind
@@ -79,7 +79,7 @@ def recommend(result: str, top: int, output: str | None, **settings: Any) -> Non
     """
     source = Source.taken_from(settings)
     rules, baskets = _saved(result, source, output), source.load()
-    items = interruptibly(lambda: pannier.recommend(rules, baskets, top=top))
+    items = interruptibly(lambda: pannier.recommend(rules, baskets, **settings))
     deliver(items, output, "recommendation")
     if items.is_empty():
         say("No recommendations: no rule applies to a basket that lacks its right side.")

@@ -2,7 +2,9 @@
 
 import re
 import shlex
+import shutil
 import sys
+import textwrap
 from collections.abc import Collection, Mapping
 
 _VALUE = r"""(?:"[^"]*"|'[^']*'|[\w.+-]*\w)"""
@@ -68,4 +70,10 @@ def say(*lines: str) -> None:
     """Print on standard error. Whatever the lines quote cannot steer the terminal."""
     from pannier.model.text import printable
 
-    print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
+    for line in map(printable, lines):
+        if sys.stderr.isatty():  # a terminal would break the line within a word
+            width = shutil.get_terminal_size().columns
+            line = textwrap.fill(
+                line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+            )
+        print(line, file=sys.stderr, flush=True)

@@ -51,7 +51,7 @@ def generate_baskets(
 
     >>> import pannier
     >>> from pannier.datasets import EitherOr
-    >>> data = generate_baskets(2000, planted=[EitherOr("chips", ("salsa", "guacamole"))], seed=1)
+    >>> data = generate_baskets(2000, patterns=0, planted=[EitherOr("chips", ("salsa", "guacamole"))])
     >>> pannier.disjunctive_rules(data, min_support=0.02).row(0)[:2]
     (['chips'], [['guacamole'], ['salsa']])
     """
