@@ -11,6 +11,7 @@ from scipy.stats import binom, poisson_binom
 import pannier
 from pannier import InputError, Transactions, support_distribution
 from pannier.execution import parts
+from pannier.kernels.chances import fill_chances
 from pannier.mining import distribution
 
 FIGURE_2 = [
@@ -145,6 +146,13 @@ def test_mean_is_the_count_that_mining_gives():
         pannier.frequent_itemsets(FIGURE_2, min_count=0.5).select("itemset", "count").rows()
     ):
         assert support_distribution(FIGURE_2, itemset).mean == count
+
+
+@pytest.mark.parametrize("baskets", [FIGURE_2, [["A", "B"], ["A"], [], ["A", "B"]]])
+def test_the_chance_in_each_row(baskets):
+    data, chances = Transactions.from_baskets(baskets), np.empty(len(baskets))
+    fill_chances(data.rows, data.catalog.ranks_of(["A", "B"], "itemset"), chances)
+    assert chances == pytest.approx([0.16, 0, 0, 0, 0, 0.2] if data.is_uncertain else [1, 0, 0, 1])
 
 
 def test_can_be_pickled_but_not_changed():

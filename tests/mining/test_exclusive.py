@@ -131,6 +131,19 @@ def test_records_use_fisher_and_never_pair_values_of_one_column():
     assert found["p_adjusted"].to_list() == pytest.approx([6 / math.comb(40, 20)] * 2, rel=1e-9, abs=0)
 
 
+@given(SHOPS, st.sampled_from(CHANCES))
+def test_evaluating_on_the_same_data_changes_nothing(baskets, chance):
+    found = exclusive_pairs(baskets, min_count=1, max_p=1, chance=chance)
+    assert pannier.evaluate(found, baskets, chance=chance).equals(found.drop("p_adjusted"))
+
+
+def test_evaluating_on_data_that_lacks_an_item_or_is_uncertain():
+    found = exclusive_pairs([["a"], ["b"]], min_count=1, max_p=1)
+    assert pannier.evaluate(found, [["b"], ["c"]]).rows() == [("a", "b", 0, 1, 0, 0, None, 1)]
+    uncertain = [{"a": 0.5, "b": 0.5}, {"b": 0.5}]
+    assert pannier.evaluate(found, uncertain).rows() == [("a", "b", 0.5, 1, 0.25, 0.25, 1)]
+
+
 def test_max_p_is_inclusive():
     assert len(exclusive_pairs([["a"], ["b"]] * 3, min_count=1, max_p=0.05, chance="independent")) == 1
 

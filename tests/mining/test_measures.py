@@ -73,6 +73,20 @@ def test_rules_evaluated_on_other_data(baskets, other):
     check(pannier.evaluate(pannier.association_rules(baskets, min_count=1, min_confidence=0), other), other)
 
 
+def test_evaluate_keeps_the_measures_that_still_apply():
+    rules = add_measures(pannier.association_rules(SHOP, min_count=2), "phi", "p_value")
+    assert pannier.evaluate(rules, SHOP).equals(rules)
+    assert pannier.evaluate(rules, [{"a": 0.5}]).columns == rules.columns[:-1]
+
+
+def test_an_empty_cell_has_no_sign():
+    baskets = [{"a": 0.1}] * 5 + [{"a": 0.3, "b": 0.3, "c": 0.3, "d": 1}]
+    rules = pannier.association_rules(baskets, min_count=0.01, min_confidence=0)
+    ratios = add_measures(rules, "odds_ratio")["odds_ratio"]
+    assert ratios.min() > 0
+    assert ratios.max() == math.inf
+
+
 def test_a_table_that_a_count_of_zero_hides_gives_nulls():
     for rules in (
         pannier.disjunctive_rules(SHOP, min_count=2),

@@ -6,7 +6,7 @@ import numpy as np
 
 from pannier.kernels.branch import new_table, pair_counts
 from pannier.kernels.fisher import log_fisher_less
-from pannier.kernels.jit import helper, inline, kernel
+from pannier.kernels.jit import helper, kernel
 from pannier.kernels.layout import Layout, Piece
 from pannier.kernels.scratch import TOP, fill, take
 from pannier.kernels.sink import Sink, admit, bar, checkpoint, record
@@ -15,8 +15,9 @@ from pannier.kernels.tail import moments
 from pannier.kernels.tilting import log_tail
 from pannier.model.arrays import Ints, Longs, Reals
 
-RARER, COMMONER, JOIN, CHANCE, SURPRISE = range(5)
-_REMEMBERED = 1 << 15
+WIDTH = 5
+RARER, COMMONER, JOIN, CHANCE, SURPRISE = range(WIDTH)
+_REMEMBERED = 1 << 12
 
 
 class Query(NamedTuple):
@@ -41,7 +42,7 @@ def mine_exclusive(
     failed, no join as large is tested again in that branch, and once 0 has, the branch is done.
     """
     table = new_table(layout.first, layout.stop, scratch)
-    memory = take(scratch, 0 if model is None else 5 * _REMEMBERED, np.float64)
+    memory = take(scratch, WIDTH * _REMEMBERED, np.float64)
     fill(memory, -1.0)
     last_place, ties = -1.0, 0
     for item in range(piece.stop - 1, piece.first - 1, -1):
@@ -69,7 +70,18 @@ def mine_exclusive(
         scratch[TOP] = mark
 
 
-@inline
+@kernel
+def fill_tests(query: Query, model: SizeModel | None, records: Reals, scratch: Longs) -> None:
+    """Complete records that have their ranks and their join."""
+    memory = take(scratch, WIDTH * _REMEMBERED, np.float64)
+    fill(memory, -1.0)
+    for at in range(len(records)):
+        item, partner, join = int(records[at, RARER]), int(records[at, COMMONER]), int(records[at, JOIN])
+        chance, surprise = _test(query, model, item, partner, join, memory, scratch)
+        records[at, CHANCE], records[at, SURPRISE] = chance, surprise
+
+
+@helper
 def _test(
     query: Query, model: SizeModel | None, item: int, partner: int, join: int, memory: Reals, scratch: Longs
 ) -> tuple[float, float]:
@@ -85,15 +97,16 @@ def _test(
 def _test_by_size(
     model: SizeModel, item: int, partner: int, join: int, memory: Reals, scratch: Longs
 ) -> tuple[float, float]:
-    """Many pairs share their tiers and their join, so `memory` keeps recent answers."""
+    """Many pairs share their tiers and their join, so `memory` keeps recent records, with tiers for ranks."""
     low, high = int(model.tiers[item]), int(model.tiers[partner])
-    at = 5 * ((low * 7919 + high * 61 + join) % _REMEMBERED)
-    if memory[at] != low or memory[at + 1] != high or memory[at + 2] != join:
+    at = WIDTH * ((low * 7919 + high * 61 + join) % _REMEMBERED)
+    known = memory[at : at + WIDTH]
+    if known[RARER] != low or known[COMMONER] != high or known[JOIN] != join:
         mark = scratch[TOP]
         chances = take(scratch, len(model.transactions), np.float64)
         pair_chances(model, item, partner, chances)
-        memory[at], memory[at + 1], memory[at + 2] = low, high, join
-        memory[at + 3] = moments(chances, model.transactions)[0]
-        memory[at + 4] = -log_tail(chances, model.transactions, join + 0.5, False, scratch)
+        known[RARER], known[COMMONER], known[JOIN] = low, high, join
+        known[CHANCE] = moments(chances, model.transactions)[0]
+        known[SURPRISE] = -log_tail(chances, model.transactions, join + 0.5, False, scratch)
         scratch[TOP] = mark
-    return memory[at + 3], memory[at + 4]
+    return known[CHANCE], known[SURPRISE]

@@ -56,16 +56,29 @@ def fill_inclusions(
     for size in range(len(draws.picks)):
         start, stop, picks = draws.starts[size], draws.stops[size], draws.picks[size]
         if start < stop:
-            mark = scratch[TOP]
-            chances, copies = _trials_near(log_weights[start:stop], members[start:stop], picks, scratch)
-            mean, variance = moments(chances, copies)
-            period = period_beyond(abs(mean - picks) + reach(variance) + 2)
-            values = spectrum(chances, copies, variance, -float(picks), period, scratch)
-            _condition(chances, values, singles[size, start:stop], twins[size, start:stop])
-            scratch[TOP] = mark
+            _include(
+                log_weights[start:stop],
+                members[start:stop],
+                picks,
+                singles[size, start:stop],
+                twins[size, start:stop],
+                scratch,
+            )
 
 
-@inline
+@helper
+def _include(
+    log_weights: Reals, members: Reals, picks: int, singles: Reals, twins: Reals, scratch: Longs
+) -> None:
+    mark = scratch[TOP]
+    chances, copies = _trials_near(log_weights, members, picks, scratch)
+    mean, variance = moments(chances, copies)
+    period = period_beyond(abs(mean - picks) + reach(variance) + 2)
+    _condition(chances, spectrum(chances, copies, variance, -float(picks), period, scratch), singles, twins)
+    scratch[TOP] = mark
+
+
+@helper
 def _trials_near(log_weights: Reals, members: Reals, picks: int, scratch: Longs) -> tuple[Reals, Reals]:
     """Chances and copies of trials whose odds are as the weights, and of which about `picks` succeed."""
     width = padded(len(members))

@@ -11,16 +11,29 @@ from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
-from pannier.kernels.exclusive import CHANCE, COMMONER, JOIN, RARER, SURPRISE, Query, mine_exclusive
+from pannier.kernels.exclusive import (
+    CHANCE,
+    COMMONER,
+    JOIN,
+    RARER,
+    SURPRISE,
+    WIDTH,
+    Query,
+    fill_tests,
+    mine_exclusive,
+)
 from pannier.kernels.fisher import fisher_table
+from pannier.mining.common import as_counts
+from pannier.mining.figures import Figures
 from pannier.mining.sizes import size_model
-from pannier.model.arrays import Array, Ints, Reals
+from pannier.model.arrays import Array, Ints, Reals, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.thresholds import at_most, minimum, number
-from pannier.model.transactions import Data, as_transactions
+from pannier.model.transactions import Data, Transactions, as_transactions
 
 _ADVICE = "Raise min_support or min_count, lower max_p, set top"
+_TESTS_IN_A_TASK = 1 << 13
 
 
 def exclusive_pairs(
@@ -57,28 +70,38 @@ def exclusive_pairs(
             "exclusive_pairs tests counts, so it needs certain data, and these items have probabilities. "
             "Use dissociation_rules, or draw certain data with sample_world."
         )
-    if not isinstance(chance, str) or chance not in ("sizes", "independent"):
-        raise InputError(f"chance must be 'sizes' or 'independent', not {chance!r}")
+    by_size = _is_by_size(catalog, chance)
     max_p = 1.0 if max_p is None else number("max_p", max_p, 0, 1)
     if max_p == 0:
         raise InputError("max_p must be above 0, as every p-value is")
     first = catalog.first_reaching(minimum(catalog, min_support, min_count, ranked=top is not None).floor)
     pairs = math.comb(len(catalog) - first, 2)
-    by_size = chance == "sizes" and catalog.groups is None
-    query = Query(
-        0.0 if max_p == 1 else math.log(max(pairs, 1)) - math.log(at_most(max_p)),
-        catalog.transactions,
-        catalog.counts.astype(np.int64),
-        np.empty(0, np.int32) if catalog.groups is None else catalog.groups.astype(np.int32),
-        fisher_table(0 if by_size else catalog.transactions),
+    query = _query(
+        catalog, by_size, 0.0 if max_p == 1 else math.log(max(pairs, 1)) - math.log(at_most(max_p))
     )
     with Job(threads, progress) as job:
         collector, batches = Collector(job, limit), []
         if pairs:
             model = size_model(data, job) if by_size else None
             batches = collector.search(open_branches(data, job, Scope(first)), mine_exclusive, query, model)
-        records = Records(5, _keys, partial(_build, catalog, max(pairs, 1)), sums=(CHANCE,))
+        records = Records(WIDTH, _keys, partial(_build, catalog, max(pairs, 1)), sums=(CHANCE,))
         return best_first(collector, batches, records)
+
+
+def _is_by_size(catalog: Catalog, chance: object) -> bool:
+    if not isinstance(chance, str) or chance not in ("sizes", "independent"):
+        raise InputError(f"chance must be 'sizes' or 'independent', not {chance!r}")
+    return chance == "sizes" and catalog.groups is None
+
+
+def _query(catalog: Catalog, by_size: bool, least_surprise: float) -> Query:
+    return Query(
+        least_surprise,
+        catalog.transactions,
+        catalog.counts.astype(np.int64),
+        np.empty(0, np.int32) if catalog.groups is None else catalog.groups.astype(np.int32),
+        fisher_table(0 if by_size else catalog.transactions),
+    )
 
 
 def _keys(records: Reals) -> list[Array]:
@@ -89,17 +112,44 @@ def _build(catalog: Catalog, pairs: int, records: Reals, lists: Ints) -> pl.Data
     rarer, commoner = records[:, RARER].astype(np.intp), records[:, COMMONER].astype(np.intp)
     in_order = catalog.places[rarer] < catalog.places[commoner]
     a, b = np.where(in_order, rarer, commoner), np.where(in_order, commoner, rarer)
-    joins, chances = pl.Series(records[:, JOIN]), pl.Series(records[:, CHANCE])
-    return pl.DataFrame(
-        {
-            "item_a": catalog.labels.gather(catalog.places[a]),
-            "item_b": catalog.labels.gather(catalog.places[b]),
-            "count_a": catalog.counts[a].astype(np.int64),
-            "count_b": catalog.counts[b].astype(np.int64),
-            "join_count": joins.cast(pl.Int64),
-            "chance_count": chances,
-            "lift": (joins / chances).fill_nan(None),
-            "p_value": np.exp(-records[:, SURPRISE]),
-            "p_adjusted": np.exp(np.minimum(math.log(pairs) - records[:, SURPRISE], 0)),
-        }
-    )
+    surprises = records[:, SURPRISE]
+    figures = _figures(catalog, catalog.counts[a], catalog.counts[b], records[:, JOIN], records[:, CHANCE])
+    columns = {
+        "item_a": catalog.labels.gather(catalog.places[a]),
+        "item_b": catalog.labels.gather(catalog.places[b]),
+        **figures,
+        "p_value": np.exp(-surprises),
+        "p_adjusted": np.exp(np.minimum(math.log(pairs) - surprises, 0)),
+    }
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+def _figures(catalog: Catalog, counts_a: Reals, counts_b: Reals, joins: Reals, chances: Reals) -> Figures:
+    return {
+        "count_a": as_counts(catalog, counts_a),
+        "count_b": as_counts(catalog, counts_b),
+        "join_count": as_counts(catalog, joins),
+        "chance_count": chances,
+        "lift": joins / np.where(chances > 0, chances, np.nan),
+    }
+
+
+def pair_figures(data: Transactions, job: Job, a: Array, b: Array, joins: Reals, chance: str) -> Figures:
+    """The columns of given pairs of ranks, for `evaluate`. An item that the data lacks has the next rank.
+
+    Uncertain data has no test, and its chance is that of independent items.
+    """
+    catalog, by_size = data.catalog, _is_by_size(data.catalog, chance)
+    counts = np.append(catalog.counts, 0)
+    if catalog.is_uncertain:
+        return _figures(catalog, counts[a], counts[b], joins, counts[a] * counts[b] / len(data))
+    seen = np.flatnonzero(np.maximum(a, b) < len(catalog))
+    records = np.zeros((len(joins), WIDTH))
+    records[:, RARER], records[:, COMMONER], records[:, JOIN] = np.minimum(a, b), np.maximum(a, b), joins
+    if len(seen):
+        query, model = _query(catalog, by_size, 0.0), size_model(data, job) if by_size else None
+        runs = np.array_split(records[seen], 1 + len(seen) // _TESTS_IN_A_TASK)
+        job.map(lambda run: job.workspace().call(fill_tests, query, model, run), runs, "Testing")
+        records[seen] = np.concatenate(runs)
+    figures = _figures(catalog, counts[a], counts[b], joins, tidy(records[:, CHANCE]))
+    return figures | {"p_value": np.exp(-records[:, SURPRISE])}

@@ -105,6 +105,16 @@ def add_measures(rules: pl.DataFrame, *names: str) -> pl.DataFrame:
     return rules.with_columns(pl.Series(name, values, nan_to_null=True) for name, values in columns.items())
 
 
+def measures_in(result: pl.DataFrame, evaluated: pl.DataFrame) -> list[str]:
+    """The measures among the columns of `result` that can be added to the same patterns on other data."""
+    kind = kind_of(evaluated)
+    if kind in _NO_TABLE:
+        return []
+    return [
+        name for name in result.columns if not _why_not(name, kind, evaluated["count"].dtype.is_integer())
+    ]
+
+
 def _why_not(name: object, kind: Kind, is_certain: bool) -> str | None:
     if not isinstance(name, str) or name not in _NAMES:
         return f"{name!r} is not a measure. Give each as its own argument, from {', '.join(_NAMES)}."
@@ -138,7 +148,7 @@ def _table(rules: pl.DataFrame, kind: Kind, is_certain: bool) -> Table:
     noises = 0, left * _NOISE, right * _NOISE, total * _NOISE
     table = Table(
         *(
-            np.where(is_certain & (count > 0), np.rint(cell), cell * (np.abs(cell) > noise))
+            np.where(is_certain & (count > 0), np.rint(cell), np.where(np.abs(cell) <= noise, 0, cell))
             for cell, noise in zip(cells, noises, strict=True)
         )
     )
