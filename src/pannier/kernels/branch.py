@@ -4,12 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pannier.kernels.columns import Matrix, column, fill_rows, overlaps, put, zero
+from pannier.kernels.columns import (
+    AS_IT_IS,
+    Matrix,
+    column,
+    fill_rows,
+    measure,
+    new_overlaps,
+    overlaps,
+    put,
+    zero,
+)
 from pannier.kernels.jit import helper, inline
 from pannier.kernels.lanes import is_bitmap, padded, width_of
 from pannier.kernels.layout import Layout
-from pannier.kernels.scratch import fill, take
-from pannier.kernels.sorting import sort
+from pannier.kernels.scratch import take
+from pannier.kernels.sorting import SPARE, sort_into
 from pannier.model.arrays import Array, Ints, Longs, Reals
 
 
@@ -81,13 +91,14 @@ def tally(branch: Branch, table: Table, floor: float, skip: Ints, scratch: Longs
     for at in range(len(skip)):
         table.counts[skip[at]], occurrences[skip[at]] = 0.0, 0
 
-    found = take(scratch, distinct + 1, np.int32)
+    unsorted = take(scratch, distinct + SPARE, np.int32)
     size = 0
     for at in range(distinct):
-        found[np.uint64(size)] = seen[at]
+        unsorted[np.uint64(size)] = seen[at]
         size += (occurrences[seen[at]] if is_bitmap(branch.chances) else table.counts[seen[at]]) >= floor
-    sort(found[:size])
-    partners = Partners(found[:size], take(scratch, size, np.float64), take(scratch, size, np.int32))
+    found = take(scratch, size, np.int32)
+    sort_into(unsorted, size, found)
+    partners = Partners(found, take(scratch, size, np.float64), take(scratch, size, np.int32))
     for at in range(size):
         partners.occurrences[at] = occurrences[found[at]]
         partners.counts[at] = occurrences[found[at]] if is_bitmap(branch.chances) else table.counts[found[at]]
@@ -105,19 +116,15 @@ def pair_counts(layout: Layout, item: int, table: Table, floor: float, scratch: 
         itself = take(scratch, 1, np.int32)
         itself[0] = item
         return tally(open_branch(layout, item, scratch), table, floor, itself, scratch)
-    start = layout.first if layout.looks_back else item + 1
-    found = take(scratch, layout.stop - start, np.int32)
-    counts, variances = take(scratch, len(found) + 3, np.float64), take(scratch, len(found) + 3, np.float64)
-    for at in range(len(found)):
-        found[at] = start + at - layout.first
-    overlaps(column(layout.matrix, item - layout.first), layout.matrix, found, counts, variances)
-    size = 0
-    for at in range(len(found)):
-        found[size], counts[size] = start + at, counts[at]
-        size += counts[at] >= floor and start + at != item
-    occurrences = take(scratch, size, np.int32)
-    fill(occurrences, 2**31 - 1)  # not counted: a column may hold any row
-    return Partners(found[:size], counts[:size], occurrences)
+    own, others = item - layout.first, take(scratch, layout.stop - layout.first - 1, np.int32)
+    for at in range(len(others)):
+        others[at] = at + (at >= own)
+    mask, found = column(layout.matrix, own), new_overlaps(len(others), scratch)
+    others = others[0 if layout.looks_back else own :]
+    size = overlaps(mask, AS_IT_IS, measure(mask)[0], layout.matrix, others, floor, mask, found)
+    for at in range(size):  # any row may hold a column's item
+        found.slots[at], others[at] = layout.first + found.slots[at], 2**31 - 1
+    return Partners(found.slots[:size], found.counts[:size], others[:size])
 
 
 @helper

@@ -8,6 +8,7 @@ from pannier.kernels import instructions
 from pannier.kernels.jit import compiled_as, helper, inline
 from pannier.kernels.lanes import (
     LANES,
+    add_totals,
     both,
     extract,
     is_bitmap,
@@ -29,6 +30,18 @@ class Matrix(NamedTuple):
 
     cells: Array
     width: int
+
+
+class Overlaps(NamedTuple):
+    """Slots, with the count of each together with a mask, and the variance of that count."""
+
+    slots: Ints
+    counts: Reals
+    variances: Reals
+
+
+AS_IT_IS = -1
+"""In place of a slot: the mask needs no column added."""
 
 
 @compiled_as(instructions.column)
@@ -94,31 +107,82 @@ def covers(cells: Array, mask: Array) -> bool:
     return True
 
 
-@helper
-def overlaps(mask: Array, matrix: Matrix, slots: Ints, counts: Reals, variances: Reals) -> None:
-    """Measure `mask` together with each of `slots`. The outputs need three spare cells.
+@inline
+def new_overlaps(size: int, scratch: Longs) -> Overlaps:
+    room = size + 3  # columns are counted in fours
+    return Overlaps(
+        take(scratch, room, np.int32), take(scratch, room, np.float64), take(scratch, room, np.float64)
+    )
 
-    Four columns share each pass over the mask, since memory is what holds this up.
+
+@helper
+def overlaps(
+    source: Array,
+    own: int,
+    count: float,
+    matrix: Matrix,
+    slots: Ints,
+    floor: float,
+    mask: Array,
+    found: Overlaps,
+) -> int:
+    """Find the `slots`, other than `own`, that reach `floor` together with a mask of this `count`.
+
+    The mask is `source` together with the column `own`. It is written to `mask` stretch by stretch, and is
+    whole if any slot is left. A slot drops out as soon as the rest of the mask could not save it.
     """
-    cells, last = matrix.cells, len(slots) - 1
-    for at in range(0, len(slots), 4):
-        start0, start1 = slots[at] * matrix.width, slots[min(at + 1, last)] * matrix.width
-        start2, start3 = slots[min(at + 2, last)] * matrix.width, slots[min(at + 3, last)] * matrix.width
-        count0 = count1 = count2 = count3 = square0 = square1 = square2 = square3 = nothing(mask)
-        for cell in range(0, matrix.width, LANES):
-            held = load(mask, cell)
-            held0, held1 = both(held, load(cells, start0 + cell)), both(held, load(cells, start1 + cell))
-            held2, held3 = both(held, load(cells, start2 + cell)), both(held, load(cells, start3 + cell))
-            count0, count1 = count0 + mass(held0), count1 + mass(held1)
-            count2, count3 = count2 + mass(held2), count3 + mass(held3)
-            if not is_bitmap(mask):
-                square0, square1 = square0 + held0 * held0, square1 + held1 * held1
-                square2, square3 = square2 + held2 * held2, square3 + held3 * held3
-        counts[at], counts[at + 1] = total(count0), total(count1)
-        counts[at + 2], counts[at + 3] = total(count2), total(count3)
+    size = 0
+    for at in range(len(slots)):
+        found.slots[size], found.counts[size], found.variances[size] = slots[at], 0.0, 0.0
+        size += slots[at] != own
+    start, stretch, rest = 0, min(max(matrix.width >> 6 << 3, 128), 1024), count * (1 + 1e-9)
+    while size and start < matrix.width:
+        stop = start + stretch if start + 1.5 * stretch < matrix.width else matrix.width
+        passed = nothing(mask)
+        for at in range(start, stop, LANES):
+            held = load(source, at)
+            if own != AS_IT_IS:
+                held = both(held, load(matrix.cells, own * matrix.width + at))
+                store(mask, at, held)
+            passed = passed + mass(held)
+        rest = rest - total(passed) if stop < matrix.width else 0.0
+        for at in range(0, size, 4):
+            _add_four(mask, matrix, start, stop, found, at, size - 1)
+        kept = 0
+        for at in range(size):
+            to, joint = np.uint64(kept), found.counts[at]
+            found.slots[to], found.counts[to], found.variances[to] = (
+                found.slots[at],
+                joint,
+                found.variances[at],
+            )
+            kept += joint + rest >= floor
+        size, start = kept, stop
+    return size
+
+
+@inline
+def _add_four(
+    mask: Array, matrix: Matrix, start: int, stop: int, found: Overlaps, at: int, last: int
+) -> None:
+    """Four columns share each pass over the mask, since memory is what holds this up."""
+    cells, width = matrix
+    slots, counts, variances = found
+    start0, start1 = slots[at] * width, slots[min(at + 1, last)] * width
+    start2, start3 = slots[min(at + 2, last)] * width, slots[min(at + 3, last)] * width
+    count0 = count1 = count2 = count3 = square0 = square1 = square2 = square3 = nothing(mask)
+    for cell in range(start, stop, LANES):
+        held = load(mask, cell)
+        held0, held1 = both(held, load(cells, start0 + cell)), both(held, load(cells, start1 + cell))
+        held2, held3 = both(held, load(cells, start2 + cell)), both(held, load(cells, start3 + cell))
+        count0, count1 = count0 + mass(held0), count1 + mass(held1)
+        count2, count3 = count2 + mass(held2), count3 + mass(held3)
         if not is_bitmap(mask):
-            variances[at], variances[at + 1] = total(count0 - square0), total(count1 - square1)
-            variances[at + 2], variances[at + 3] = total(count2 - square2), total(count3 - square3)
+            square0, square1 = square0 + held0 * held0, square1 + held1 * held1
+            square2, square3 = square2 + held2 * held2, square3 + held3 * held3
+    add_totals(counts, at, (count0, count1, count2, count3))
+    if not is_bitmap(mask):
+        add_totals(variances, at, (count0 - square0, count1 - square1, count2 - square2, count3 - square3))
 
 
 @helper

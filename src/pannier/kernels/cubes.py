@@ -1,4 +1,4 @@
-"""How the itemset search reports, and how its reports are spelt out.
+"""How the itemset search reports.
 
 An item that is certain wherever an itemset is possible, a *perfect extension*, changes no count. So the
 search reports a *cube*: required items, with p optional ones, for 2ᵖ itemsets. A cube is listed once, as
@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pannier.kernels.jit import helper, inline, kernel
-from pannier.kernels.scratch import take
+from pannier.kernels.jit import helper, inline
 from pannier.kernels.sink import Sink, admit, bar, record, reserve
-from pannier.kernels.sorting import sort
-from pannier.model.arrays import Array, Ints, Longs, Reals
+from pannier.kernels.sorting import sort_into
+from pannier.model.arrays import Ints
 
 ALL, NODES, FREE_NODES, CLOSED, MAXIMAL = range(5)
 """What to report. `NODES` lists every itemset depth first, by its last item and its size alone.
@@ -45,6 +44,8 @@ class Trail(NamedTuple):
 
     items: Ints
     optional: Ints
+    unsorted: Ints
+    """Room for `report`."""
 
 
 class Node(NamedTuple):
@@ -120,63 +121,9 @@ def _binomial(items: int, chosen: int) -> float:
 
 @inline
 def _list_cube(places: Ints, trail: Trail, length: int, sink: Sink) -> int:
+    for at in range(length):
+        trail.unsorted[at] = 2 * places[np.uint32(trail.items[at])] + trail.optional[at]
     start = reserve(sink, length + 1)
     sink.lists[start] = length
-    cube = sink.lists[start + 1 : start + 1 + length]
-    for at in range(length):
-        cube[at] = 2 * places[np.uint32(trail.items[at])] + trail.optional[at]
-    sort(cube)
+    sort_into(trail.unsorted, length, sink.lists[start + 1 :])
     return start
-
-
-@kernel
-def spell_cubes(records: Reals, lists: Ints, offsets: Longs, places: Array, scratch: Longs) -> None:
-    """Write the first `ROWS` itemsets of each record, in lexicographic order."""
-    longest = 0
-    for at in range(len(records)):
-        longest = max(longest, lists[int(records[at, START])])
-    optional, chosen = take(scratch, longest + 1, np.uint32), take(scratch, longest, np.uint32)
-    required = take(scratch, longest + 1, np.uint32)
-    row = written = 0
-    offsets[0] = 0
-    for at in range(len(records)):
-        start, size = int(records[at, START]), int(records[at, SIZE])
-        cube = lists[start + 1 : start + 1 + lists[start]]
-        fixed = 0
-        for position in range(len(cube)):
-            required[fixed] = cube[position] >> 1
-            optional[position - fixed] = position
-            fixed += 1 - (cube[position] & 1)
-        choices, picks = len(cube) - fixed, size - fixed
-        for pick in range(picks):
-            chosen[pick] = pick
-        for _ in range(int(records[at, ROWS])):
-            _merge(cube, required[:fixed], optional, chosen[:picks], places[written : written + size])
-            row, written = row + 1, written + size
-            offsets[row] = written
-            _next_combination(chosen[:picks], choices)
-
-
-@inline
-def _merge(cube: Ints, required: Array, optional: Array, chosen: Array, itemset: Array) -> None:
-    """Write the required items and the chosen optional ones in ascending order."""
-    copied = 0
-    for pick in range(len(chosen)):
-        position = np.int64(optional[chosen[pick]])
-        while copied < position - np.int64(chosen[pick]):
-            itemset[np.uint64(copied + pick)] = required[np.uint64(copied)]
-            copied += 1
-        itemset[np.uint64(copied + pick)] = cube[position] >> 1
-    while copied < len(required):
-        itemset[np.uint64(copied + len(chosen))] = required[np.uint64(copied)]
-        copied += 1
-
-
-@inline
-def _next_combination(chosen: Array, choices: int) -> None:
-    pick = len(chosen) - 1
-    while pick >= 0 and chosen[pick] == choices - len(chosen) + pick:
-        pick -= 1
-    if pick >= 0:
-        for later in range(len(chosen) - 1, pick - 1, -1):
-            chosen[later] = chosen[pick] + 1 + (later - pick)

@@ -11,7 +11,7 @@ from pannier.kernels.jit import helper, inline, kernel
 from pannier.kernels.layout import Layout, Piece
 from pannier.kernels.scratch import TOP, take
 from pannier.kernels.sink import Sink, admit, bar, checkpoint, record, reserve
-from pannier.kernels.sorting import order_by_falling, sort
+from pannier.kernels.sorting import SPARE, order_by_falling, sort_into
 from pannier.model.arrays import Ints, Longs
 
 SUMMED, COUNT, ANTECEDENT, START = range(4)
@@ -71,6 +71,7 @@ def _choose(
         take(scratch, wanted, np.float64),
         Matrix(take(scratch, wanted * width, gathered.own), width),
     )
+    places = take(scratch, wanted + SPARE, np.int32)
     copy(gathered.own, column(uncovered, 0))
     chosen[0], summed[0], covered[0], depth = -1, 0.0, 0.0, 0
     while depth >= 0:
@@ -93,8 +94,8 @@ def _choose(
             )
             depth += 1
         elif admit(sink, best, 1):
-            start = reserve(sink, wanted)
             for at in range(wanted):
-                sink.lists[start + at] = query.places[partners.items[chosen[at]]]
-            sort(sink.lists[start : start + wanted])
+                places[at] = query.places[partners.items[chosen[at]]]
+            start = reserve(sink, wanted)
+            sort_into(places, wanted, sink.lists[start:])
             record(sink, (best, count, float(item), float(start)))

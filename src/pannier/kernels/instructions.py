@@ -84,11 +84,14 @@ def store(typing: Any, array: Any, at: Any, lanes: Any) -> Definition:
     return types.none(array, types.int64, lanes), emit
 
 
+def _spread(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), value, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, vector.count)(None))
+
+
 def splat(typing: Any, value: Any) -> Definition:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        blank = ir.Constant(context.get_value_type(_REALS), None)
-        first = builder.insert_element(blank, values[0], _INT(0))
-        return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_INT, LANES), None))
+        return _spread(builder, values[0], context.get_value_type(_REALS))
 
     return _REALS(types.float64), emit
 
@@ -134,6 +137,44 @@ def total(typing: Any, lanes: Any) -> Definition:
         return builder.extract_element(vector, _INT(0))
 
     return types.float64(lanes), emit
+
+
+def add_totals(typing: Any, sums: Any, at: Any, four: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        add = builder.fadd if four.dtype == _REALS else builder.add
+
+        def fold(left: Any, right: Any, picks: list[int]) -> Any:
+            orders = (ir.VectorType(_INT, len(picks))([pick + odd for pick in picks]) for odd in (0, 1))
+            return add(*(builder.shuffle_vector(left, right, order) for order in orders))
+
+        first, second, third, fourth = cgutils.unpack_tuple(builder, values[2])
+        evens, quartet = list(range(0, 2 * LANES, 2)), ir.VectorType(ir.DoubleType(), 4)
+        halves = fold(fold(first, second, evens), fold(third, fourth, evens), evens)
+        totals = fold(halves, halves, evens[:4])
+        totals = totals if four.dtype == _REALS else builder.sitofp(totals, quartet)
+        address = _address(context, builder, sums, values[0], values[1], quartet)
+        builder.store(builder.fadd(builder.load(address, align=8, typ=quartet), totals), address, align=8)
+
+    return types.none(sums, types.int64, four), emit
+
+
+def count_below(typing: Any, values: Any, at: Any, limit: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(_INT, 16)
+        loaded = builder.load(
+            _address(context, builder, values, *arguments[:2], pointee=vector), align=4, typ=vector
+        )
+        below = builder.icmp_signed("<", loaded, _spread(builder, arguments[2], vector))
+        return builder.zext(builder.ctpop(builder.bitcast(below, ir.IntType(16))), _LONG)
+
+    return types.int64(values, types.int64, types.int32), emit
+
+
+def lowest_bit(typing: Any, word: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.uint64(types.uint64), emit
 
 
 def popcount(typing: Any, word: Any) -> Definition:

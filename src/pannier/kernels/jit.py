@@ -10,15 +10,42 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Unbuilt(JITCodeLibrary):  # type: ignore[misc]
+    """A helper's code, left for the kernel that links it to optimise and turn into machine code.
+
+    Numba would do both for the helper alone, and again for each caller on the way up.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _Unbuilt(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
+_HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": _HelperCompiler}
 
 
 def kernel(function: Function) -> Function:
@@ -33,12 +60,12 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A function that kernels call."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_HELPER_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """A small helper that is compiled into its callers."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
 
 
 def recursive(function: Function) -> Function:
@@ -47,7 +74,7 @@ def recursive(function: Function) -> Function:
     Every call must pass the same types, so no literal numbers: Numba links a call to another
     specialisation by a name that does not survive its cache.
     """
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_HELPER_OPTIONS)(function))
 
 
 def compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
@@ -59,7 +86,7 @@ def specialised(choose: Callable[..., Any]) -> Callable[[Function], Function]:
     """Have kernels inline the body that `choose` picks for their types. Python callers keep their own."""
 
     def register(function: Function) -> Function:
-        overload(function, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
+        overload(function, jit_options={"forceinline": True, **_HELPER_OPTIONS}, strict=False)(choose)
         return function
 
     return register

@@ -64,6 +64,24 @@ def total(lanes: Lanes) -> float:
     return float(lanes.sum())
 
 
+@compiled_as(instructions.add_totals)
+def add_totals(sums: Array, at: int, four: tuple[Lanes, Lanes, Lanes, Lanes]) -> None:
+    """Add the totals of four lanes to the four sums from `at`."""
+    sums[at : at + 4] += [lanes.sum() for lanes in four]
+
+
+@compiled_as(instructions.count_below)
+def count_below(values: Array, at: int, limit: int) -> int:
+    """How many of the sixteen int32 values from `at` are below `limit`."""
+    return int((values[at : at + 16] < limit).sum())
+
+
+@compiled_as(instructions.lowest_bit)
+def lowest_bit(word: Any) -> int:
+    """The position of the lowest bit that is set."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
 @compiled_as(instructions.popcount)
 def popcount(word: Any) -> int:
     return int(word).bit_count()

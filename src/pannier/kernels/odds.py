@@ -18,8 +18,10 @@ class Odds(NamedTuple):
 
 
 @inline
-def is_settled(mean: float, variance: float, odds: Odds) -> bool:
-    """Whether the count is so far above `needed` that its column need not be looked at."""
+def is_settled(mean: float, variance: float, odds: Odds | None) -> bool:
+    """Whether a count that reaches the floor passes without a look at its column."""
+    if odds is None:
+        return True
     return odds.least < 1 and mean - odds.needed + 0.5 > reach(max(variance, 0.0))
 
 

@@ -3,12 +3,33 @@
 import numpy as np
 
 from pannier.kernels.jit import helper, inline, kernel
+from pannier.kernels.lanes import count_below
+from pannier.kernels.scratch import fill
 from pannier.model.arrays import Array, Ints, Longs, Reals
+
+SPARE = 16
+"""The cells that `sort_into` needs after the values."""
+_MOST_COUNTED = 2048
 
 
 @helper
-def sort(values: Ints) -> None:
-    _shell_sort(values, None)
+def sort_into(values: Ints, size: int, out: Ints) -> None:
+    """Write the first `size` values, which are distinct, in ascending order.
+
+    Few values are placed by counting the smaller ones, which has no branch to mispredict.
+    """
+    if size > _MOST_COUNTED:
+        for at in range(size):
+            out[at] = values[at]
+        _shell_sort(out[:size], None)
+        return
+    for at in range(SPARE):
+        values[np.uint64(size + at)] = 2**31 - 1
+    for at in range(size):
+        smaller = 0
+        for start in range(0, size, 16):
+            smaller += count_below(values, start, values[at])
+        out[np.uint64(smaller)] = values[at]
 
 
 @helper
@@ -42,14 +63,15 @@ def _goes_before(value: int, other: int, keys: Reals | None) -> bool:
 
 @kernel
 def find_buckets(keys: Reals, dividers: Reals, buckets: Array, sizes: Longs) -> None:
-    """For each key, how many of the 2ⁿ - 1 descending `dividers` lie above it; and how often each answer is."""
+    """Write for each key how many of the 2ⁿ - 1 descending `dividers` lie above it, and tally the answers."""
+    fill(buckets, 0)
+    step = (len(dividers) + 1) >> 1
+    while step:  # one step of every key's binary search at a time, so that no load waits for another
+        for at in range(len(keys)):
+            buckets[at] += step * (dividers[np.uint64(buckets[at] + step - 1)] > keys[at])
+        step >>= 1
     for at in range(len(keys)):
-        bucket, step = 0, (len(dividers) + 1) >> 1
-        while step:
-            bucket += step * (dividers[np.uint64(bucket + step - 1)] > keys[at])
-            step >>= 1
-        buckets[at] = bucket
-        sizes[np.uint64(bucket)] += 1
+        sizes[buckets[at]] += 1
 
 
 @kernel

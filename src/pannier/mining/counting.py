@@ -47,7 +47,9 @@ class Counter(NamedTuple):
         by_first = offsets_of(np.bincount(firsts, minlength=len(self.catalog))[: len(self.catalog)])
         patterns = Patterns(*itemsets, own[order], starts[order], stops[order], by_first)
         collector = Collector(self.job, Limit(None, None, "counts", ""))
-        batches = collector.search(self.branches, count_patterns, patterns, roots=roots_of(by_first))
+        batches = collector.search(
+            self.branches.additive(), count_patterns, patterns, roots=roots_of(by_first)
+        )
         found = np.concatenate([np.empty(0), *(batch.figures for batch in batches)]).reshape(-1, 3)
         figures = np.zeros((len(own), 3))
         figures[order[: len(found)]] = found

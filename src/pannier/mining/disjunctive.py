@@ -110,7 +110,9 @@ def disjunctive_rules(
         sides=sides_allowed(catalog, antecedent, consequent),
     )
     rarest = min(max(query.alternative_floor, query.min_gain * query.floor), query.floor)
-    scope = Scope(catalog.first_reaching(rarest), looks_back=True)
+    useful = np.maximum(query.alternative_floor, query.min_gain * catalog.counts)
+    partner_floor = useful if query.max_antecedent_size == 1 else rarest
+    scope = Scope(catalog.first_reaching(rarest), looks_back=True, partner_floor=partner_floor)
     roots = np.flatnonzero((catalog.counts >= query.floor) & (query.sides & LEFT > 0)).astype(np.int32)
     with Job(threads, progress) as job:
         collector, branches = Collector(job, limit), open_branches(data, job, scope)

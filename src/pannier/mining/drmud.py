@@ -50,7 +50,10 @@ def drmud(
     query = Query(floors[0], floors[1], alternatives, catalog.places)
     with Job(threads, progress) as job:
         collector = Collector(job, limit)
-        branches = open_branches(data, job, Scope(catalog.first_reaching(query.pair_floor), looks_back=True))
+        scope = Scope(
+            catalog.first_reaching(query.pair_floor), looks_back=True, partner_floor=query.pair_floor
+        )
+        branches = open_branches(data, job, scope)
         records = Records(
             width=4,
             keys=lambda rules: [rules[:, SUMMED]],

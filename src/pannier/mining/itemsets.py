@@ -15,6 +15,7 @@ from pannier.execution.ordering import Records, best_first
 from pannier.kernels import cubes
 from pannier.kernels.cubes import COUNT, PROBABILITY, PROBABILITY_STEPS, ROWS, SIZE, START, VARIANCE, Query
 from pannier.kernels.itemsets import mine_itemsets
+from pannier.kernels.spelling import spell_cubes
 from pannier.mining.common import Items, odds_of_minimum
 from pannier.mining.containing import scope_containing
 from pannier.mining.figures import itemset_figures
@@ -72,7 +73,7 @@ def frequent_itemsets(
         floor = max(floor, at_least(catalog.counts[-limit.top]))  # single items alone would fill the top
 
     first, places = catalog.first_reaching(floor), catalog.places
-    scope = Scope(first, looks_back=kind != "all")
+    scope = Scope(first, looks_back=kind != "all", partner_floor=floor, seeks_witness=not data.is_uncertain)
     if len(given) and (given[0] < first or len(given) > (max_size or len(given))):
         scope = Scope(len(catalog))
     elif len(given):
@@ -176,7 +177,7 @@ def _build(
     rows = records[:, ROWS].astype(np.int64)
     offsets = np.empty(rows.sum() + 1, np.int64)
     places = np.empty(rows @ records[:, SIZE].astype(np.int64), np.uint32)
-    job.workspace().call(cubes.spell_cubes, records, lists, offsets, places)
+    job.workspace().call(spell_cubes, records, lists.view(np.uint32), offsets, places)
     figures = itemset_figures(
         catalog, records[:, COUNT], records[:, VARIANCE if catalog.is_uncertain else COUNT]
     )

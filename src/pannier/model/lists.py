@@ -16,4 +16,4 @@ def list_column(offsets: Longs, values: pl.Series) -> pl.Series:
 
 def itemset_column(labels: pl.Series, offsets: Longs, places: Array) -> pl.Series:
     """Itemsets as lists of labels, from their places as uint32."""
-    return list_column(offsets, labels.gather(pl.Series(places)))
+    return list_column(offsets, labels[pl.Series(places)])

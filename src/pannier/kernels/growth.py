@@ -1,0 +1,107 @@
+"""The steps that the itemset search takes alike on occurrence lists and on columns.
+
+An itemset grows only by items of a later rank, so each is met once, and in an order that depends on the
+data alone. For closed and maximal itemsets the search also looks back at the earlier ranks, which cannot
+extend an itemset here but can show that it is not one of that kind.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.kernels.cubes import CLOSED, Node, Query, Trail, report, score
+from pannier.kernels.jit import helper, inline
+from pannier.kernels.layout import Layout, Piece
+from pannier.kernels.odds import Odds, probability_of_reaching
+from pannier.kernels.scratch import take
+from pannier.kernels.sink import DEEPEST, Sink, TooDeep, bar, checkpoint
+from pannier.kernels.sorting import SPARE
+from pannier.model.arrays import Array, Longs
+
+NEARLY = 1 - 1e-9
+"""An item that keeps this share of an expected count may be certain throughout, and gets an exact look."""
+
+
+class Search(NamedTuple):
+    query: Query
+    piece: Piece
+    trail: Trail
+    sink: Sink
+
+
+@helper
+def begin(layout: Layout, piece: Piece, query: Query, sink: Sink, scratch: Longs) -> tuple[Search, Node]:
+    """A search, and the itemset that all its branches grow from."""
+    given = len(query.given)
+    room = layout.stop - layout.first + given + SPARE
+    trail = Trail(take(scratch, room, np.int32), take(scratch, room, np.int32), take(scratch, room, np.int32))
+    for at in range(given):
+        trail.items[at], trail.optional[at] = query.given[at], 0
+    return Search(query, piece, trail, sink), Node(0.0, 0.0, 1.0, given, given, 0)
+
+
+@inline
+def ends_here(search: Search, node: Node) -> bool:
+    """Report an itemset that may not grow, if it needs no closer look."""
+    checkpoint(search.sink)
+    if node.depth > DEEPEST:
+        raise TooDeep
+    if node.size < search.query.max_size or search.query.kind >= CLOSED:
+        return False
+    report_once(search, node)
+    return True
+
+
+@inline
+def report_once(search: Search, node: Node) -> None:
+    """Of the pieces that share a branch, the first reports its root."""
+    if node.depth > 1 or search.piece.low == 0:
+        report(search.query, node, search.trail, search.sink)
+
+
+@inline
+def may_descend(search: Search, node: Node, item: int) -> bool:
+    in_piece = node.depth > 1 or search.piece.low <= item < search.piece.high
+    return in_piece and node.size < search.query.max_size
+
+
+@inline
+def is_out_of_size(query: Query, node: Node, extensions: int) -> bool:
+    return node.size > query.max_size or node.length + extensions < query.min_size
+
+
+@inline
+def probability_of(cells: Array, count: float, variance: float, odds: Odds | None, scratch: Longs) -> float:
+    if odds is None:
+        return 1.0
+    return probability_of_reaching(cells, count, variance, odds, scratch)
+
+
+@inline
+def is_likely(probability: float, odds: Odds | None) -> bool:
+    if odds is None:
+        return True
+    return probability >= odds.least
+
+
+@inline
+def is_wanted(search: Search, count: float, probability: float, odds: Odds | None) -> bool:
+    """Whether an itemset is frequent, and could still be among the top."""
+    if count < search.query.floor or not is_likely(probability, odds):
+        return False
+    return score(search.query, count, probability) >= bar(search.sink)
+
+
+@inline
+def extend(trail: Trail, node: Node, item: int, count: float, variance: float, probability: float) -> Node:
+    trail.items[node.length], trail.optional[node.length] = item, 0
+    return Node(count, variance, probability, node.length + 1, node.size + 1, node.depth + 1)
+
+
+@inline
+def absorb(search: Search, node: Node, item: int) -> Node:
+    """Add an item that changes no count. A closed or maximal itemset must hold it."""
+    optional = int(search.query.kind < CLOSED)
+    search.trail.items[node.length], search.trail.optional[node.length] = item, optional
+    size = node.size + 1 - optional
+    return Node(node.count, node.variance, node.probability, node.length + 1, size, node.depth)

@@ -1,0 +1,134 @@
+"""The itemset search on occurrence lists, which turns to columns once a branch is dense."""
+
+import numpy as np
+
+from pannier.kernels.branch import (
+    Branch,
+    Partners,
+    Table,
+    deliver,
+    is_sure_throughout,
+    new_table,
+    open_branch,
+    own_column,
+    part_of,
+    rows_in,
+    tally,
+    to_matrix,
+)
+from pannier.kernels.columns import AS_IT_IS, measure
+from pannier.kernels.cubes import CLOSED, MAXIMAL, NODES, Node, Query, floor_now
+from pannier.kernels.dense import Columns, search_columns
+from pannier.kernels.growth import (
+    NEARLY,
+    Search,
+    absorb,
+    begin,
+    ends_here,
+    extend,
+    is_likely,
+    is_out_of_size,
+    is_wanted,
+    may_descend,
+    probability_of,
+    report_once,
+)
+from pannier.kernels.jit import inline, kernel, recursive
+from pannier.kernels.lanes import is_bitmap
+from pannier.kernels.layout import Layout, Piece, prefers_columns
+from pannier.kernels.odds import Odds
+from pannier.kernels.scratch import TOP, take
+from pannier.kernels.sink import Sink
+from pannier.model.arrays import Longs
+
+
+@kernel
+def mine_lists(
+    layout: Layout, piece: Piece, query: Query, odds: Odds | None, sink: Sink, scratch: Longs
+) -> None:
+    """Report the frequent itemsets whose rarest item is in `piece`."""
+    search, root = begin(layout, piece, query, sink, scratch)
+    table = new_table(layout.first, layout.stop, scratch)
+    mark = scratch[TOP]
+    for item in range(piece.first, piece.stop):
+        scratch[TOP] = mark
+        branch = open_branch(layout, item, scratch)
+        count, variance, probability = _figures(branch, odds, scratch)
+        if is_wanted(search, count, probability, odds):
+            node = extend(search.trail, root, item, count, variance, probability)
+            _search_lists(search, odds, node, branch, table, scratch)
+
+
+@recursive
+def _search_lists(
+    search: Search, odds: Odds | None, node: Node, branch: Branch, table: Table, scratch: Longs
+) -> None:
+    """Report a frequent itemset, whose rows are `branch`, and all that grows from it."""
+    if ends_here(search, node):
+        return
+    query, held = search.query, search.trail.items[: node.length]
+    items, counts, occurrences = tally(branch, table, floor_now(query, search.sink), held, scratch)
+    kept = earlier = volume = 0
+    for at in range(len(items)):
+        if query.kind != NODES and _is_perfect(branch, items[at], counts[at], occurrences[at], node.count):
+            if items[at] < held[-1]:
+                return
+            node = absorb(search, node, items[at])
+        else:
+            items[kept], counts[kept], occurrences[kept] = items[at], counts[at], occurrences[at]
+            kept, earlier, volume = kept + 1, earlier + (items[at] < held[-1]), volume + occurrences[at]
+    if is_out_of_size(query, node, kept - earlier):
+        return
+    if kept == earlier and (odds is None or query.kind != MAXIMAL):
+        if query.kind != MAXIMAL or kept == 0:
+            report_once(search, node)
+        return
+
+    if prefers_columns(kept, rows_in(branch), volume, branch.chances):
+        matrix = to_matrix(branch, items[:kept], table, scratch)
+        mask, slots = take(scratch, matrix.width, branch.chances), take(scratch, kept, np.int32)
+        own_column(branch, mask)
+        for slot in range(kept):
+            slots[slot] = slot
+        search_columns(
+            search, odds, node, Columns(matrix, items, mask, np.int64(AS_IT_IS), slots, earlier), scratch
+        )
+        return
+
+    is_maximal = query.kind == MAXIMAL
+    if not is_maximal:
+        report_once(search, node)
+    start = 0 if is_maximal and odds is not None else earlier  # otherwise the count has told already
+    partners = Partners(items[start:kept], counts[start:], occurrences[start:])
+    delivered, starts = deliver(branch, partners, query.kind >= CLOSED, table, scratch)
+    mark = scratch[TOP]
+    for at in range(start, kept):
+        scratch[TOP] = mark
+        rows = part_of(delivered, starts[at - start], occurrences[at])
+        count, variance, probability = _figures(rows, odds, scratch)
+        is_maximal = is_maximal and not is_likely(probability, odds)
+        if (
+            at >= earlier
+            and may_descend(search, node, items[at])
+            and is_wanted(search, count, probability, odds)
+        ):
+            child = extend(search.trail, node, items[at], count, variance, probability)
+            _search_lists(search, odds, child, rows, table, scratch)
+    if is_maximal:
+        report_once(search, node)
+
+
+@inline
+def _is_perfect(branch: Branch, item: int, joint_count: float, occurrences: int, count: float) -> bool:
+    if is_bitmap(branch.chances) or occurrences < rows_in(branch):
+        return occurrences == rows_in(branch)
+    return joint_count >= count * NEARLY and is_sure_throughout(branch, item)
+
+
+@inline
+def _figures(branch: Branch, odds: Odds | None, scratch: Longs) -> tuple[float, float, float]:
+    """The count, its variance and the probability of the itemset that a branch belongs to."""
+    if is_bitmap(branch.chances):
+        return float(rows_in(branch)), 0.0, 1.0
+    count, variance = measure(branch.weights)
+    return count, variance, probability_of(branch.weights, count, variance, odds, scratch)
