@@ -14,7 +14,7 @@ from pannier.kernels.columns import Matrix
 from pannier.kernels.lanes import width_of
 from pannier.kernels.layout import Layout, Piece, fill_matrix, list_occurrences, prefers_columns
 from pannier.kernels.scratch import aligned
-from pannier.model.arrays import Array, Ints, Longs, Rows, offsets_of
+from pannier.model.arrays import Array, Ints, Longs, Reals, Rows, offsets_of
 from pannier.model.memory import require_memory
 from pannier.model.transactions import Transactions
 
@@ -37,6 +37,10 @@ class Scope:
     """The ranks, a run of them, whose branches can be searched, if not all."""
     rewrite: Callable[[Rows], Rows] | None = None
     """Applied to the rows first, and picklable."""
+    partner_floor: Reals | float = 0.0
+    """For all branches, or by rank: an item with a lower count in a branch may be left out of it."""
+    seeks_witness: bool = False
+    """Whether, of the earlier ranks, an itemset needs only the one that it meets most often."""
 
 
 class Branches(Protocol):
@@ -50,6 +54,9 @@ class Branches(Protocol):
 
     def search(self, kernel: Kernel, piece: Piece, arguments: tuple[Any, ...], quota: Quota) -> Batch:
         """Called on the job's threads."""
+
+    def additive(self) -> "Branches":
+        """The same branches, with nothing left out, for a kernel whose figures add up across transactions."""
 
 
 @singledispatch
@@ -70,18 +77,28 @@ class _LocalBranches:
     scope: Scope
 
     def pieces(self, roots: Ints | None, divisible: bool) -> list[Piece]:
-        first, stop, threads = self.layout.first, self.layout.stop, self.job.threads
-        if roots is None:
-            roots = np.arange(first, stop, dtype=np.int32) if self.scope.roots is None else self.scope.roots
-        if divisible and threads > 1 and 0 < len(roots) < 4 * threads:
-            shares = -(-4 * threads // len(roots))
-            return [piece for root in roots.tolist() for piece in _divide(root, stop, shares)]
-        # Rare items have few rows but many items to meet, so equal numbers of ranks matter too.
-        work = self.occurrences[roots] + self.occurrences[roots].sum() / max(len(roots), 1)
-        return plan_pieces(roots, work, _PIECES_PER_THREAD * threads)
+        return share_out(self.scope, self.occurrences, roots, divisible, self.job.threads)
 
     def search(self, kernel: Kernel, piece: Piece, arguments: tuple[Any, ...], quota: Quota) -> Batch:
         return self.job.workspace().search(kernel, quota, self.layout, piece, *arguments)
+
+    def additive(self) -> Branches:
+        return self
+
+
+def share_out(
+    scope: Scope, occurrences: Longs, roots: Ints | None, divisible: bool, threads: int
+) -> list[Piece]:
+    """What `Branches.pieces` returns, for so many threads."""
+    first, stop = scope.first, len(occurrences)
+    if roots is None:
+        roots = np.arange(first, stop, dtype=np.int32) if scope.roots is None else scope.roots
+    if divisible and threads > 1 and 0 < len(roots) < 4 * threads:
+        shares = -(-4 * threads // len(roots))
+        return [piece for root in roots.tolist() for piece in _divide(root, stop, shares)]
+    # Rare items have few rows but many items to meet, so equal numbers of ranks matter too.
+    work = occurrences[roots] + occurrences[roots].sum() / max(len(roots), 1)
+    return plan_pieces(roots, work, _PIECES_PER_THREAD * threads)
 
 
 def roots_of(by_first: Longs) -> Ints:

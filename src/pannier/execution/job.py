@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
@@ -19,6 +20,7 @@ Result = TypeVar("Result")
 
 MAX_RESULTS = 10_000_000
 _HEARTBEAT = 0.1
+_MOST_THREADS = 1024
 
 
 def usable_cores() -> int:
@@ -29,9 +31,10 @@ class Job:
     """Runs tasks on a pool while the calling thread only waits, so that it notices Ctrl-C at once."""
 
     def __init__(self, threads: int | None = None, progress: bool | None = None) -> None:
-        self.threads = min(optional_whole("threads", threads) or usable_cores(), 1024)
+        self.threads = min(optional_whole("threads", threads) or usable_cores(), _MOST_THREADS)
         self.progress = Progress(progress)
         self.stop = np.zeros(1, np.int64)
+        self.cleanup = ExitStack()
         self._pool = ThreadPoolExecutor(self.threads, "pannier")
         self._workspaces: dict[int, Workspace] = {}
 
@@ -44,9 +47,17 @@ class Job:
         self.stop[0] = 1
         self._pool.shutdown(wait=False)
         self._workspaces.clear()
+        self.cleanup.close()
         self.progress.close()
         if isinstance(error, MemoryError):
             raise LimitExceeded("Out of memory. Raise the threshold, or ask for fewer results.") from error
+
+    def widen(self, threads: int) -> None:
+        """Have at least so many threads, for tasks that only wait for other machines. Call between maps."""
+        if self.threads < min(threads, _MOST_THREADS):
+            self.threads = min(threads, _MOST_THREADS)
+            self._pool.shutdown(wait=False)
+            self._pool = ThreadPoolExecutor(self.threads, "pannier")
 
     def workspace(self) -> Workspace:
         """The calling thread's own."""
