@@ -85,6 +85,8 @@ def test_json(read, text, name):
 def test_json_lists(read):
     assert baskets(read('[["007", "7"], []]', "data.json")) == [["007", "7"], []]
     assert baskets(read(gzip.compress(b"[7, 10]\n[]\n"), "data.jsonl.gz")) == [[7, 10], []]
+    assert baskets(read('[["a"], ["b"]]', "data.jsonl")) == [["a"], ["b"]]
+    assert baskets(read('["a"] \n \n["b"]', "data.jsonl")) == [["a"], ["b"]]
     assert baskets(read('["a"]\n', "data.jsonl")) == [["a"]]
     assert baskets(read("[1],b\n[2]\n", separator=",")) == [["[1]", "b"], ["[2]"]]
 
@@ -127,6 +129,13 @@ def test_workbooks(read):
     assert baskets(read(workbook(S=[["a,b"], ["a"]]))) == [["a", "b"], ["a"]]
     with pytest.raises(InputError, match="'high', in row 6"):
         read(workbook(Sales=[[], *long[1:], [None, 2, "a", "high"]]))
+
+
+def test_a_workbook_keeps_names_that_look_like_nothing(read):
+    names = ["N/A", "NA", "NULL", "NaN", "None", "nan", "null"]
+    data = read(workbook(S=[["order", "item"], *([1, name] for name in names), [1, "#DIV/0!"]]))
+    assert data.items == names
+    assert "error cells" in data.summary().line()
 
 
 def test_one_of_several_sheets_must_be_chosen(read):

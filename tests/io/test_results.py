@@ -25,6 +25,7 @@ AWKWARD = [
     "a OR b",
     "=1+1",
     "<script>",
+    "<r>a</r>",
     "007",
     "-1",
     "+a",
@@ -113,6 +114,29 @@ def test_many_chunks_and_blocks(folder, suffix, monkeypatch):
     monkeypatch.setattr(result_text, "_BLOCK_ROWS", 2)
     chunks = [pl.DataFrame({"itemset": [[name, "z"], ["y"]], "lift": [1.5, math.inf]}) for name in AWKWARD]
     assert_reads_back(pl.concat(chunks, rechunk=False)[1:], folder / f"chunks{suffix}")
+
+
+@formats
+@pytest.mark.parametrize("items", ["abcd", "1234", [1, 2, 3, 4]])
+@pytest.mark.parametrize("chance", [1, 0.9])
+def test_every_kind_of_result(folder, suffix, items, chance):
+    a, b, c, d = items
+    data = [{a: 1, b: chance}] * 8 + [{a: 1, c: 1}] * 8 + [{d: 1}] * 16
+    rules = pannier.association_rules(data, min_count=2)
+    either = pannier.disjunctive_rules(data, min_count=2)
+    for result in (
+        pannier.frequent_itemsets(data, min_count=2, min_probability=0.5),
+        pannier.add_measures(rules, "conviction", "odds_ratio"),
+        pannier.drmud(data, minsup1=0.1, minsup2=0.1, k=3),
+        pannier.dissociation_rules(data, min_count=2, max_join_count=0),
+        pannier.exclusive_pairs(map(list, data), min_count=2, max_p=1),
+        pannier.evaluate(either, [[d]]),
+        pannier.recommend(rules, [[b]]),
+        pannier.recommend(either, [[a]]),
+        pannier.supporting(rules.head(1), data),
+    ):
+        assert result.height
+        assert_reads_back(result, folder / f"kind{suffix}")
 
 
 RELEASED = pl.DataFrame(

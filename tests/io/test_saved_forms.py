@@ -14,6 +14,7 @@ from pannier import InputError, LimitExceeded
 from pannier.io import baskets as basket_reader
 from pannier.io import grid, quoting, source
 from pannier.model import limits
+from pannier.model.text import printable
 
 EXPECTED = [{"thé": 0.85, "salt, fine": 1}, {"thé": 0.5}, {"milk": 0.25}]
 CERTAIN = [dict.fromkeys(basket, 1) for basket in EXPECTED]
@@ -223,10 +224,11 @@ OPTIONS = [
     st.binary(max_size=60) | st.lists(st.sampled_from(PIECES), max_size=40).map("".join).map(str.encode),
     st.sampled_from(OPTIONS),
 )
+@example("\u2028\t\na,b\na\n\u2003".encode(), {})
 def test_any_bytes_give_sound_data_or_an_input_error(scratch, content, options):
     scratch.write_bytes(content)
     try:
         outcome = chances(pannier.read(scratch, **options))
     except InputError as error:
-        outcome = str(error).replace("\n", "").isprintable()
+        outcome = all(printable(line) == line for line in str(error).split("\n"))
     assert outcome

@@ -19,7 +19,7 @@ from pannier.model.layouts.baskets import draft_baskets, draft_lists
 from pannier.model.layouts.keys import key_columns, merge_rows
 from pannier.model.table import Table
 
-_BLOCK_CELLS = 1 << 20
+_BLOCK_CELLS = 1 << 18
 _FEWEST_NUMBERED_ROWS = 20
 LIST_LITERAL = r"^\s*[\[{].*[\]}]\s*$"
 

@@ -21,8 +21,8 @@ LABELS = {*DEPTHS, "item", "item_a", "item_b", "transaction", "basket"}
 COUNTS = {"count", "count_a", "count_b", "join_count", "summed_count", "rank"}
 """Columns of integers, or on uncertain data of floats."""
 
-_SPREADSHEET = r"^[-=+@＝＋－＠]|_x[0-9A-Fa-f]{4}"
-"""What a spreadsheet would take for a formula or an escape."""
+_SPREADSHEET = r"^[-=+@＝＋－＠]|_x[0-9A-Fa-f]{4}|^<r>"
+"""What a spreadsheet would take for a formula, an escape or rich text."""
 _NO_ITEMS = "()"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _ITEM = rf"(?:{_STRING}|.*?)"

@@ -1,5 +1,6 @@
 """Parquet, JSON and workbooks."""
 
+import gc
 import io
 import json
 import re
@@ -28,7 +29,8 @@ from pannier.model.text import listed, option, printable, quoted
 PARQUET_MARK = b"PAR1"
 ZIP_MARK = b"PK\x03\x04"
 _MEMORY_PER_JSON_BYTE = 12
-_BYTES_PER_VALUE = 16
+_BYTES_PER_VALUE = 8
+_TRAILING_SPACES = re.compile(r"[ \t]++\n")
 
 
 @contextmanager
@@ -58,7 +60,7 @@ def parquet_table(source: str | bytes) -> Table:
                 return scan.select(pl.nth(list(positions))).head(rows.stop).collect().get_columns()
         with lock:
             if missing := [position for position in positions if position not in loaded]:
-                require_memory(height * len(missing) * _BYTES_PER_VALUE // 2, "reading the file")
+                require_memory(height * len(missing) * _BYTES_PER_VALUE, "reading the file")
                 with parsing("Parquet"):
                     loaded.update(zip(missing, scan.select(pl.nth(missing)).collect(), strict=True))
         return [loaded[position].slice(rows.start, rows.stop - rows.start) for position in positions]
@@ -77,7 +79,8 @@ def looks_like_json(text: bytes) -> bool:
 def draft_json(text: bytes, given: Options, *, is_lines: bool) -> Draft:
     """Lists are baskets. Objects are rows of a table, or mappings from item to probability."""
     require_memory(len(text) * _MEMORY_PER_JSON_BYTE, "reading JSON")
-    content = _parse_json(text.decode(), is_lines=is_lines)
+    with _collector_paused():
+        content = _parse_json(text.decode(), is_lines=is_lines)
     return _draft_object(content, given) if isinstance(content, dict) else _draft_list(content, given)
 
 
@@ -129,6 +132,18 @@ def _draft_list(content: Any, given: Options) -> Draft:
     return draft_typed(Table(names, len(content), fetch, locate), given)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsed JSON has no cycles, yet its many new lists set off full collections that take most of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _parse_json(text: str, *, is_lines: bool) -> Any:
     """One value, or one per line as a list. Polars' reader would turn a 7 beside a "7" into text."""
     try:
@@ -142,7 +157,13 @@ def _parse_json(text: str, *, is_lines: bool) -> Any:
             except json.JSONDecodeError as error:
                 if error.msg != "Extra data":
                     raise
-        return json.loads("[" + re.sub(r"(?<=[\]}l])(?=[ \t]*\n\s*[\[{n])", ",", text) + "]")
+        values = json.loads(
+            "[" + re.sub(r"\n(?<=\S\n)(?=\s*\S)", ",\n", _TRAILING_SPACES.sub("\n", text)) + "]"
+        )
+        is_array = (
+            len(values) == 1 and isinstance(values[0], list) and {list, dict} & set(map(type, values[0]))
+        )
+        return values[0] if is_array else values
     except json.JSONDecodeError as error:
         raise InputError(
             f"Line {error.lineno} is not valid JSON ({error.msg}). "
@@ -172,6 +193,16 @@ def sheet_cells(content: bytes, sheet: str | int | None) -> tuple[pl.DataFrame, 
         for text, value in zip(texts, values, strict=True)
     ]
     return pl.DataFrame(exact), name
+
+
+def has_error_cells(content: bytes) -> bool:
+    """Whether any cell of a workbook holds a failed formula, which fastexcel cannot tell from an empty one."""
+    with parsing(".xlsx"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return any(
+            b' t="e"' in archive.read(name)
+            for name in archive.namelist()
+            if name.startswith("xl/worksheets/")
+        )
 
 
 def _choose_sheet(book: Any, sheet: str | int | None) -> str:

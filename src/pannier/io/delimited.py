@@ -48,6 +48,12 @@ def _draft_grid(everything: Grid, given: Options, is_dat: bool) -> Draft:
     named = None if is_plain else inference.named_header(sample, given)
     headed = Headed(grid, sample, header_row(sample) if named is None else named)
 
+    if (
+        given.allows("baskets")
+        and given.item is None
+        and inference.lists_after_ids(headed.names, headed.rows)
+    ):
+        return _baskets_under_header(headed, given)
     if given.layout == "baskets":
         return _baskets(headed, given, is_dat)
     if given.allows("long") and (
@@ -58,7 +64,24 @@ def _draft_grid(everything: Grid, given: Options, is_dat: bool) -> Draft:
         body = headed.body()
         _require_full_rows(body, len(headed.names))
         return read_records(body.table(headed.names), given).described(*headed.notes())
-    return _matrix(headed, everything, given) or _baskets(headed, given, is_dat)
+    if matrix := _matrix(headed, everything, given):
+        return matrix
+    draft = _baskets(headed, given, is_dat)
+    if not draft.summary.notes and not is_dat:
+        _refuse_title(everything, sample)
+    return draft
+
+
+def _refuse_title(everything: Grid, sample: list[Row]) -> None:
+    """Baskets have no header, so words that stand alone above an empty row may be a title or an item."""
+    first, *others = sample
+    if len(first) == 1 and " " in first[0] and len(others) > 2 and not any(first[0] in row for row in others):
+        blank = everything[:8].blank_rows().tolist()
+        if 0 not in blank and blank and len(blank) < 3:
+            raise InputError(
+                f"The first line, {quoted(first[0])}, may be a title or a basket. If it is a title, start it "
+                f"with # and a space. If it is a basket, add {option('layout', 'baskets')}."
+            )
 
 
 def _is_ragged(grid: Grid) -> bool:
@@ -136,13 +159,11 @@ def _baskets(headed: Headed, given: Options, is_dat: bool) -> Draft:
         raise refusal("It is not clear where the items are.", headed.names)
     if numbered is not None or given.transaction is not None:
         return _baskets_under_header(headed if numbered is None else replace(headed, at=numbered), given)
-    if (
-        given.layout is None
-        and headed.at == 0
-        and is_id_name(sample[0][0])
-        and usual(sample[0][1:2], "items")
-    ):
-        return _baskets_under_header(headed, given)
+    (title, *more), below = sample[0], {cell for row in sample[1:] for cell in row}
+    if not more and below and title not in below and usual([title], "items") + usual([title], "transaction"):
+        if max(map(len, sample)) == 1:  # a column of whole baskets, each in quotes
+            return draft_list_column(replace(headed, at=0).table(), 0, [])
+        return _baskets(Headed(grid[1:], sample[1:], 0), given, is_dat).described("the first row is a header")
 
     ids = row_numbers(grid)
     if ids is not None and grid.widths.max() > 1:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from pannier.io.quoting import QUOTE, SPACE, TAB, cell_bounds, line_at, unquoted
+from pannier.io.quoting import QUOTE, cell_bounds, line_at, unquoted
 from pannier.model.arrays import Array, Longs, offsets_of
 from pannier.model.blocks import in_parallel
 from pannier.model.errors import InputError
@@ -15,7 +15,10 @@ from pannier.model.table import Table
 from pannier.model.text import quoted
 
 Row = list[str]
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 16
+_FEW_CELLS = 4000
+_STARTS_OF_SPACES = b" \t\n\v\f\xc2\xe1\xe2\xe3"
+"""The first bytes of every kind of white space in UTF-8."""
 _SAMPLE_CELLS = 100_000
 
 
@@ -24,8 +27,6 @@ class Grid:
     """Some of the rows of a text."""
 
     text: bytes
-    whole: pl.Series
-    """The text as one Binary value, from which Polars cuts cells."""
     separator: str
     starts: Array
     """By cell, and one more: its first byte."""
@@ -42,9 +43,7 @@ class Grid:
     ) -> "Grid":
         """All rows, blank ones too, of a text that ends with a line feed."""
         starts, firsts = cell_bounds(text, separator, lines_before, quotes=quotes)
-        return cls(
-            text, pl.Series([text]), separator, starts, firsts[:-1], np.diff(firsts), lines_before, unit
-        )
+        return cls(text, separator, starts, firsts[:-1], np.diff(firsts), lines_before, unit)
 
     def __len__(self) -> int:
         return len(self.firsts)
@@ -70,9 +69,20 @@ class Grid:
         def cut(block: int) -> pl.Series:
             starts = self.starts.take(firsts[block : block + _BLOCK_CELLS])
             stops = self.starts.take(lasts[block : block + _BLOCK_CELLS])
-            spans = pl.DataFrame({"start": starts, "length": np.maximum(stops, starts + 1) - starts - 1})
-            pieces = pl.lit(self.whole).first().bin.slice(pl.col("start"), pl.col("length"))
-            return spans.select(pieces.cast(pl.String)).to_series()
+            stops = np.maximum(stops, starts + 1) - 1
+            if len(starts) <= _FEW_CELLS:
+                return pl.Series(
+                    [
+                        self.text[start:stop].decode()
+                        for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
+                    ]
+                )
+            low = starts.min()  # Polars checks all the text that the pieces were cut from, so hand it little
+            text = pl.Series([self.text[low : stops.max()]]).new_from_index(0, len(starts))
+            spans = pl.DataFrame({"text": text, "at": starts - low, "size": stops - starts})
+            return spans.select(
+                pl.col("text").bin.slice(pl.col("at"), pl.col("size")).cast(pl.String)
+            ).to_series()
 
         pieces = in_parallel(cut, range(0, len(firsts), _BLOCK_CELLS))
         return pl.concat(pieces) if pieces else pl.Series([], dtype=pl.String)
@@ -96,18 +106,20 @@ class Grid:
         return [texts[start : lasts[stop - 1]] for start, stop in pairwise(offsets)]
 
     def sample(self, head: int = 100, spread: int = 300) -> list[Row]:
-        """The first rows and then some from all over, fewer if they are very wide."""
+        """The first rows and then some from all over up to the last, fewer if they are very wide."""
         affordable = max(_SAMPLE_CELLS // int(self.widths.max(initial=1)), 8)
         head, spread = min(head, affordable, len(self)), min(spread, affordable)
-        rest = np.linspace(head, len(self) - 1, min(spread, len(self) - head)).astype(np.int64)
+        rest = np.linspace(len(self) - 1, head, min(spread, len(self) - head)).round().astype(np.int64)[::-1]
         return self[np.concatenate([np.arange(head), rest])].rows()
 
     def blank_rows(self) -> Array:
         """The rows with nothing in any cell. Among spaces, where `#` is no item, comments count too."""
         opens_blank = np.zeros(256, np.bool_)
-        opens_blank[[10, QUOTE, SPACE, TAB, ord(self.separator), 0xC2, 0xE3]] = True  # and two wide spaces
+        opens_blank[[*_STARTS_OF_SPACES, QUOTE, ord(self.separator)]] = True
         opens_blank[ord("#")] |= (has_comments := self.separator in " )\n")
-        rows = np.flatnonzero(opens_blank[np.frombuffer(self.text, np.uint8)[self.starts[self.firsts]]])
+        data, starts = np.frombuffer(self.text, np.uint8), self.starts[self.firsts]
+        rows = np.flatnonzero(opens_blank[data[starts]])
+        rows = rows[(data[starts[rows]] != QUOTE) | opens_blank[data.take(starts[rows] + 1, mode="clip")]]
         if not len(rows):
             return rows
         comment = r"|^#\s" if has_comments else ""
@@ -121,7 +133,8 @@ class Grid:
         line = header.lines()[0]
         lengths = self.starts[self.firsts + self.widths] - self.starts[self.firsts]
         rows = np.flatnonzero(lengths == len(line.encode()) + 1)
-        rows = rows[np.frombuffer(self.text, np.uint8)[self.starts[self.firsts[rows]]] == line.encode()[0]]
+        for offset, byte in enumerate(line.encode()[:4]):
+            rows = rows[np.frombuffer(self.text, np.uint8)[self.starts[self.firsts[rows]] + offset] == byte]
         return np.compress(self[rows].lines() == line, rows)
 
     def table(self, names: Row) -> Table:

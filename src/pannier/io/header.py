@@ -1,14 +1,16 @@
 """Find the header of a table below its title rows."""
 
+import re
 from dataclasses import dataclass
 from statistics import median_high
 
 from pannier.io.grid import Grid, Row
-from pannier.io.names import is_number
+from pannier.io.names import is_id_name, is_number
 from pannier.model.table import Table
 from pannier.model.text import counted
 
 MOST_TITLES = 30
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum(?:me)?:?|gesamt:?|итого:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,21 @@ class Headed:
     @property
     def rows(self) -> list[Row]:
         """Some of the rows below it."""
-        return [row for row in self.sample[self.at + 1 :] if row != self.names]
+        return [row for row in self.sample[self.at + 1 : -1 if self.has_total else None] if row != self.names]
+
+    @property
+    def has_total(self) -> bool:
+        """Whether the last row sums up the others, under a first column of ids. The sample ends with it."""
+        if len(self.sample) < self.at + 3 or not is_id_name(self.names[0]):
+            return False
+        (label, *sums), before = self.sample[-1], self.sample[-2]
+        return (
+            bool(_TOTAL.fullmatch(label)) and label != before[0] and all(map(is_number, filter(None, sums)))
+        )
 
     def body(self) -> Grid:
         """All of the rows below it."""
-        body = self.grid[self.at + 1 :]
+        body = self.grid[self.at + 1 : -1 if self.has_total else None]
         if all(map(is_number, filter(None, self.names))):
             return body
         return body.without(body.repeats_of(self.grid[self.at : self.at + 1]))
@@ -42,7 +54,9 @@ class Headed:
 
     def notes(self) -> list[str]:
         """What was left out."""
-        return [f"skipped {counted(self.at, 'title row')}"] if self.at else []
+        return [f"skipped {counted(self.at, 'title row')}"] * bool(self.at) + [
+            "skipped the row of totals"
+        ] * self.has_total
 
 
 def filled(row: Row) -> int:

@@ -7,7 +7,7 @@ is looked at here. Whatever it suggests, every row is then checked by the layout
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from pannier.io.grid import Row
@@ -17,9 +17,10 @@ from pannier.io.options import NO_PROBABILITY, Options
 from pannier.model.errors import InputError
 from pannier.model.layouts.long import Roles
 from pannier.model.table import Table, one_or_several
-from pannier.model.text import listed, option, options
+from pannier.model.text import folded, listed, option, options
 
 _INTEGER = re.compile(r"-?[0-9]+")
+_WHOLE = re.compile(r"-?[0-9]+(?:[.,]0+)?")
 
 
 def refusal(cause: str, names: Sequence[Any]) -> InputError:
@@ -45,12 +46,10 @@ def named_header(sample: list[Row], given: Options) -> int | None:
         *one_or_several(given.item),
         *one_or_several(given.probability),
     ]
-    wanted = {str(name).strip().casefold() for name in named}
+    wanted = set(map(folded, named))
     for at, row in enumerate(sample[: MOST_TITLES + 1]):
         if wanted:
-            if wanted <= {cell.casefold() for cell in row} and filled(row) >= min(
-                2, max(map(filled, sample))
-            ):
+            if wanted <= set(map(folded, row)) and filled(row) >= min(2, max(map(filled, sample))):
                 return at
         elif len(row) < 1000 and suggests_long(row, given) and _heads_table(sample, at):
             return at
@@ -113,14 +112,28 @@ def id_columns(names: Sequence[Any], rows: list[Row]) -> list[int]:
     """The columns of a matrix that do not hold its values. Numbers are ids only under a header for ids."""
     found = []
     for position, (name, *column) in enumerate(zip_longest(names, *rows, fillvalue="")):
-        cells = set(column) - {""}
-        is_flag = cells <= {"0", "1"} and len(cells) < len(column) and not is_index_name(name)
-        is_text = 2 * sum(not is_value(cell) for cell in column if cell) > filled(column)
-        is_flag = is_flag or (not is_text and not all(map(_INTEGER.fullmatch, cells)))
-        if position < len(names) and cells and (is_text or (not is_flag and is_id_name(name))):
+        some = list(islice(filter(None, column), 40))
+        is_text = 2 * sum(map(is_value, some)) < len(some)
+        if position < len(names) and (is_text or (is_id_name(name) and _could_be_ids(name, column))):
             found.append(position)
     named = [position for position in found if not is_index_name(names[position])]
     return named or found
+
+
+def _could_be_ids(name: object, column: Row) -> bool:
+    """An item may be called `ticket`, but then its column has 0 or 1 more than once, or fractions."""
+    cells = set(column) - {""}
+    is_flags = cells <= {"0", "1", "0.0", "1.0"} and len(cells) < len(column) and not is_index_name(name)
+    return (
+        bool(cells)
+        and not is_flags
+        and any(map(_WHOLE.fullmatch, cells))
+        and not any(map(_is_fraction, cells))
+    )
+
+
+def _is_fraction(cell: str) -> bool:
+    return is_number(cell) and not _WHOLE.fullmatch(cell)
 
 
 def is_header(names: Sequence[Any], keys: list[int]) -> bool:
@@ -171,6 +184,12 @@ def numbered_header(sample: list[Row]) -> int | None:
             cells = [cell for below in sample[at + 1 :] for cell in below[not alike.fullmatch(row[0]) :]]
             return at if cells and not any(map(alike.fullmatch, cells)) else None
     return None
+
+
+def lists_after_ids(names: Row, rows: list[Row]) -> bool:
+    """Whether a header such as `tid,items` stands over rows that each have an id and then a whole basket."""
+    is_named = len(names) == 2 and is_id_name(names[0]) and usual(names, "items") == [1]
+    return is_named and any(len(row) > 2 for row in rows) and len({row[0] for row in rows}) == len(rows)
 
 
 def is_integer_rows(sample: list[Row]) -> bool:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from pannier.model.chances import TRUTH
+from pannier.model.text import folded
 
 _CODE = "(?:id|no|nr|num|number|nummer|code|key)"
 _ROLES = {
@@ -48,7 +50,7 @@ def is_index_name(name: object) -> bool:
 
 
 def _plain(name: object) -> str:
-    return re.sub(r"[\s_.:#()-]+", "", str(name).casefold())
+    return re.sub(r"[\s_.:#()-]+", "", folded(name))
 
 
 def is_number(cell: str) -> bool:
@@ -56,6 +58,7 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+@lru_cache(4096)
 def is_value(cell: str) -> bool:
     """Whether a cell is a number or a word for yes or no."""
     return is_number(cell) or cell.lower() in TRUTH

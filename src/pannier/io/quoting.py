@@ -89,6 +89,8 @@ def _quoted_spans(text: bytes, blocks: list[tuple[int, int]], mark: int, lines_b
         return firsts + block[0], _meets_edge(part, firsts, -1, mark), _meets_edge(part, lasts, 1, mark)
 
     positions, starts_cell, ends_cell = map(np.concatenate, zip(*in_parallel(odd_runs, blocks), strict=True))
+    if len(positions) % 2 == 0 and starts_cell[0::2].all() and ends_cell[1::2].all():
+        return np.asarray(positions)  # as any program writes them
     toggles = np.cumsum(starts_cell)
     is_open = (toggles - np.maximum.accumulate(np.where(starts_cell, 0, toggles))) % 2 == 1
     changes = np.flatnonzero(np.diff(is_open, prepend=False))
@@ -128,11 +130,9 @@ def unquoted(cells: pl.Series) -> pl.Series:
     cells = cells.str.strip_chars()
     if not cells.str.starts_with('"').any():
         return cells
-    cell = pl.first()
-    inner = cell.str.strip_prefix('"').str.strip_suffix('"')
-    plain = inner.str.replace_all('""', '"', literal=True).str.strip_chars()
-    return (
-        cells.to_frame()
-        .select(pl.when(cell.str.contains(r'^"(?:[^"]|"")*"$')).then(plain).otherwise(cell))
-        .to_series()
-    )
+    inner = cells.str.strip_prefix('"').str.strip_suffix('"')
+    is_quoted = inner.str.len_bytes() + 2 == cells.str.len_bytes()
+    if inner.str.contains('"', literal=True).any():
+        is_quoted = cells.str.contains(r'^"(?:[^"]|"")*"$')
+        inner = inner.str.replace_all('""', '"', literal=True)
+    return inner.str.strip_chars().zip_with(is_quoted.fill_null(False), cells)

@@ -12,6 +12,7 @@ from pannier.io.containers import (
     PARQUET_MARK,
     ZIP_MARK,
     draft_json,
+    has_error_cells,
     looks_like_json,
     parquet_table,
     sheet_cells,
@@ -19,7 +20,7 @@ from pannier.io.containers import (
 from pannier.io.delimited import draft_text
 from pannier.io.options import Layout, Options, checked_separator
 from pannier.io.parts import combine
-from pannier.io.source import STDIN, load, name_of, naming, paths_of, plain_lines, suffix_of, to_utf8
+from pannier.io.source import STDIN, as_seen, load, name_of, naming, paths_of, plain_lines, suffix_of, to_utf8
 from pannier.io.tables import draft_typed
 from pannier.model.draft import Draft
 from pannier.model.entries import Repeats, check_repeats
@@ -76,6 +77,7 @@ def read(
     check_repeats(repeats)
     if probability is True:
         raise InputError("probability must be the name of a column, or False")
+    ignored = pl.Series([str(name).strip() for name in one_or_several(ignore)], dtype=pl.String)
     given = Options(
         layout=layout,
         transaction=one_or_several(transaction) or None,
@@ -85,7 +87,7 @@ def read(
         separator=checked_separator(separator),
         encoding=encoding,
         sheet=sheet,
-        ignore=frozenset(str(name).strip() for name in one_or_several(ignore)),
+        ignore=frozenset([*ignored, *as_seen(ignored)]),
     )
     drafts: list[Draft] = []
     for each in (paths := paths_of(path)):
@@ -95,6 +97,7 @@ def read(
     with naming(source):
         draft = combine(drafts).described(source=source)
         del drafts
+        draft = replace(draft, names=as_seen(draft.names))
         if len(draft.entries.offsets) == 1:
             raise InputError("There are no transactions: the file is empty, or has only a header")
         if given.certain:
@@ -135,7 +138,10 @@ def _draft_workbook(content: bytes, given: Options) -> Draft:
         cells.width == 1
     ):  # whole lines in one column, as when a spreadsheet opened text with another separator
         text = cells.select(pl.first().fill_null("").str.join("\n")).item()
-        return draft_text(plain_lines(text.encode()), given, unit="row").described(sheet=sheet)
-    text = cells.write_csv(include_header=False, separator="\t")
-    draft = draft_text(plain_lines(text.encode()), replace(given, separator="\t"), unit="row")
-    return draft.described(sheet=sheet, separator=None)
+        draft = draft_text(plain_lines(text.encode()), given, unit="row")
+    else:
+        text = cells.write_csv(include_header=False, separator="\t")
+        draft = draft_text(plain_lines(text.encode()), replace(given, separator="\t"), unit="row")
+        draft = draft.described(separator=None)
+    notes = ["the workbook has error cells, such as #N/A, which count as empty"] * has_error_cells(content)
+    return draft.described(*notes, sheet=sheet)

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+import polars as pl
+
 from pannier.io.atomic import PathLike, as_path, shown
 from pannier.model.errors import InputError
 from pannier.model.limits import MAX_FILE_BYTES, reporting_memory, require_at_most, require_memory
@@ -94,7 +96,11 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
         import chardet
 
         encoding = chardet.detect(
-            content, max_bytes=max(len(content), 1), include_encodings=_ENCODINGS, compat_names=False
+            content,
+            max_bytes=max(len(content), 1),
+            include_encodings=_ENCODINGS,
+            no_match_encoding=None,
+            compat_names=False,
         )["encoding"]
         if encoding is None:
             raise InputError(
@@ -116,6 +122,15 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     return content.removeprefix(codecs.BOM_UTF8), None
 
 
+def as_seen(names: pl.Series) -> pl.Series:
+    """One spelling for names that look the same: accents composed, and no-break spaces plain."""
+    return (
+        names.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+        if names.dtype == pl.String
+        else names
+    )
+
+
 def plain_lines(text: bytes) -> bytes:
     """Text whose every line ends in a line feed, without the NULs and marks that tools leave behind."""
     if b"\r" in text:
@@ -124,5 +139,7 @@ def plain_lines(text: bytes) -> bytes:
         text = text.replace(b"\0", b"")
     if b"\xef" in text:  # files joined end to end keep their byte-order marks
         text = text.replace(codecs.BOM_UTF8, b"")
+    if text.startswith(b"```"):  # copied from a page with its code fence
+        text = b"\n" + text.partition(b"\n")[2].rstrip().removesuffix(b"```")
     text = text.removesuffix(b"\x1a")
     return text if text.endswith(b"\n") else text + b"\n"

@@ -113,7 +113,11 @@ def _bracket_lists(rows: Grid, *, names_have_spaces: bool = True) -> Draft:
 def _colon_separator(lines: list[str], options: Options) -> str | None:
     """What parts the items, if lines are `items:probabilities` or `items:total:probabilities`."""
     parted = [line.strip().split(":") for line in lines if ":" in line]
-    if 2 * len(parted) <= len(lines):
+    if (
+        2 * len(parted) <= len(lines)
+        or ":" not in lines[0]
+        or re.search(r"[0-9]:[0-5][0-9](?![0-9.,%])", lines[0])
+    ):  # a time
         return None
     separator = options.separator or ("\t" if any("\t" in line.strip() for line in lines) else " ")
     is_alone = not options.certain and not any(re.search("[,;|]", line) for line in lines)

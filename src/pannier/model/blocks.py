@@ -1,5 +1,6 @@
 """Work on long arrays a block at a time, which keeps temporaries in cache and all cores busy."""
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -12,6 +13,7 @@ from pannier.model.arrays import Array
 
 Block = TypeVar("Block")
 Outcome = TypeVar("Outcome")
+_WORKER = "pannier-block"
 
 
 def row_blocks(offsets: Array, entries: int) -> list[tuple[int, int]]:
@@ -22,7 +24,7 @@ def row_blocks(offsets: Array, entries: int) -> list[tuple[int, int]]:
 
 def in_parallel(work: Callable[[Block], Outcome], blocks: Sequence[Block]) -> list[Outcome]:
     """The outcome for each block, in order. NumPy and Polars release the GIL, so threads suffice."""
-    if len(blocks) < 2:
+    if len(blocks) < 2 or threading.current_thread().name.startswith(_WORKER):
         return [work(block) for block in blocks]
-    with ThreadPoolExecutor(min(pl.thread_pool_size(), 8)) as pool:
+    with ThreadPoolExecutor(min(pl.thread_pool_size(), 8), _WORKER) as pool:
         return list(pool.map(work, blocks))

@@ -15,8 +15,8 @@ from pannier.model.text import quoted
 
 def clean_text(column: pl.Series) -> pl.Series:
     """Text without surrounding spaces, and null where nothing is left."""
-    text = pl.first().cast(pl.String).str.strip_chars()
-    return column.to_frame().select(pl.when(text != "").then(text)).to_series()
+    text = column.cast(pl.String).str.strip_chars()
+    return text.set(is_blank, None) if (is_blank := text == "").any() else text
 
 
 def is_text(column: pl.Series) -> bool:

@@ -10,7 +10,7 @@ import polars as pl
 
 from pannier.model.errors import InputError
 from pannier.model.labels import is_missing
-from pannier.model.text import listed, quoted
+from pannier.model.text import folded, listed, quoted
 
 Column = str | int
 Columns = Column | Sequence[Column]
@@ -40,12 +40,14 @@ class Table:
     def find(self, name: Column, role: str) -> int:
         """The position of the column that a user named, whatever its case and surrounding spaces."""
         found = [position for position, each in enumerate(self.names) if each == name]
-        found = found or [position for position, each in enumerate(self.names) if _fold(each) == _fold(name)]
+        found = found or [
+            position for position, each in enumerate(self.names) if folded(each) == folded(name)
+        ]
         if len(found) > 1:
             raise InputError(f"{len(found)} columns are named {quoted(name)}. Give each its own name.")
         if not found:
-            by_fold = {_fold(each): each for each in self.names}
-            nearest = get_close_matches(_fold(name), by_fold, n=1)
+            by_fold = {folded(each): each for each in self.names}
+            nearest = get_close_matches(folded(name), by_fold, n=1)
             hint = f" Did you mean {quoted(by_fold[nearest[0]])}?" if nearest else ""
             raise InputError(
                 f"{role} names {quoted(name)}, which is not a column.{hint} " + self.about_columns()
@@ -70,10 +72,6 @@ def one_or_several(names: Any) -> list[Any]:
     if names is None:
         return []
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-
-
-def _fold(name: object) -> str:
-    return str(name).strip().casefold()
 
 
 def is_instance(value: object, module: str, name: str) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import unicodedata
 from collections.abc import Sequence
 
 import polars as pl
@@ -39,6 +40,11 @@ def listed(values: Sequence[object], most: int = 25) -> str:
     """Several values for a message."""
     rest = f" and {len(values) - most:,} more" if len(values) > most else ""
     return ", ".join(map(quoted, values[:most])) + rest
+
+
+def folded(name: object) -> str:
+    """A name without its case, its surrounding spaces, and differences that cannot be seen."""
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
 def counted(number: int, one: str, many: str | None = None) -> str:

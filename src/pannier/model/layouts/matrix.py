@@ -10,7 +10,7 @@ from pannier.model.arrays import Array, offsets_of
 from pannier.model.blocks import in_parallel
 from pannier.model.chances import first_outside, numbers
 from pannier.model.draft import Draft
-from pannier.model.entries import Entries
+from pannier.model.entries import Entries, require_room
 from pannier.model.errors import InputError
 from pannier.model.labels import items_from_objects
 from pannier.model.layouts.keys import key_columns, merge_rows
@@ -111,12 +111,12 @@ def _as_array(matrix: Any) -> Array:
 
 def _dense_entries(shape: tuple[int, ...], step: int, block: Callable[[slice], Array]) -> Entries:
     """The cells that are not 0, taken `step` rows at a time."""
-    height, width = shape
+    (height, width), step = shape, max(step, 1)
     if not height or not width:
         return Entries(np.zeros(height + 1, np.int64), np.empty(0, np.int32), None)
 
     def entries_from(start: int) -> Entries:
-        values = np.ascontiguousarray(block(slice(start, min(start + max(step, 1), height))))
+        values = np.ascontiguousarray(block(slice(start, min(start + step, height))))
         cells = np.flatnonzero(values != 0)
         row_starts = np.arange(len(values) + 1) * width
         offsets = np.searchsorted(cells, row_starts)
@@ -124,7 +124,9 @@ def _dense_entries(shape: tuple[int, ...], step: int, block: Callable[[slice], A
         cells -= np.repeat(row_starts[:-1], np.diff(offsets))
         return Entries(offsets, cells.astype(np.int32), _unless_certain(chances))
 
-    return Entries.joining(in_parallel(entries_from, range(0, height, max(step, 1))))
+    first = entries_from(0)
+    require_room(len(first.items) * height // (len(first.offsets) - 1))
+    return Entries.joining([first, *in_parallel(entries_from, range(step, height, step))])
 
 
 def _unless_certain(values: Array) -> Array | None:
