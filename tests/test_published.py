@@ -96,7 +96,7 @@ def test_chest_x_rays(real_data):
     data = read(real_data / "uncertain" / "chexnet_preds.csv.gz")
     counts = counts_by_itemset(pannier.frequent_itemsets(data, min_support=0.002))
     assert len(counts) == 56
-    assert counts[frozenset(["Effusion", "Infiltration"])] == pytest.approx(657.2, abs=0.05)
+    assert counts[frozenset(["prob_Effusion", "prob_Infiltration"])] == pytest.approx(657.2, abs=0.05)
     assert len(pannier.frequent_itemsets(data, min_support=0.002, min_probability=0.9)) == 53
 
 

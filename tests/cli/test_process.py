@@ -22,7 +22,12 @@ def run(line, flags=(), **environment):
 
 def start(line, **environment):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    return subprocess.Popen([*PANNIER, *line.split()], **pipes, text=True, env=os.environ | environment)
+    # A child inherits an ignored SIGINT, as when the tests run in the background, but not a handler.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([*PANNIER, *line.split()], **pipes, text=True, env=os.environ | environment)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def interrupt(process, folder, expected_files):
@@ -108,8 +113,9 @@ def test_ctrl_c_while_reading(folder, files):
 
 @posix_only
 @pytest.mark.compiled
-def test_ctrl_c_while_writing(folder, files):
-    with start("itemsets wide.dat --min-count 1 -o old.csv") as process:
-        while set(os.listdir(folder)) == files and process.poll() is None:
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_ctrl_c_while_writing(folder, files, suffix):
+    with start(f"itemsets wide.dat --min-count 1 -o old.{suffix}") as process:
+        while process.poll() is None and not any(each.stat().st_size > 1000 for each in folder.glob(".*")):
             time.sleep(0.005)
         interrupt(process, folder, files)

@@ -1,12 +1,16 @@
 """The command line. Polars, Numba and Rich are imported only once a command needs them."""
 
+import atexit
+import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
 BAD_INPUT, OVER_LIMIT, INTERRUPTED = 2, 3, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -19,6 +23,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     pannier ...
     0
     """
+    if arguments is None:  # the process is ours
+        _spare_the_collector()
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, _interrupt_once)
     try:
         from pannier.cli.app import run
 
@@ -30,6 +38,18 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
     sys.exit(status)
+
+
+def _spare_the_collector() -> None:
+    """On a small file, searching the imported modules for garbage would take longer than the work."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
+def _interrupt_once(*_: object) -> None:
+    """Polars raises an interrupt of its own, and a second one would abort the removal of a partial file."""
+    if not isinstance(sys.exception(), KeyboardInterrupt):
+        raise KeyboardInterrupt
 
 
 def _leave_at_once() -> NoReturn:

@@ -135,7 +135,7 @@ _SPELLINGS = {
 def option(keyword: str, **differences: Any) -> click.Option:
     """The declared option, with whatever differs for one command."""
     shown = {"show_default": True} if "default" in differences else {}
-    settings = _DECLARED[keyword] | shown | differences
+    settings: dict[str, Any] = _DECLARED[keyword] | shown | differences
     return click.Option([*_SPELLINGS.get(keyword, [flag_of(keyword)]), keyword], **settings)
 
 

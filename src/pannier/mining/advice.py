@@ -5,11 +5,13 @@ and what a narrower search finds the full one finds too.
 """
 
 import inspect
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from pannier.mining.distribution import support_distribution
@@ -22,6 +24,7 @@ Options = dict[str, Any]
 _CANDIDATES = 10_000
 _MOST_ITEMS = 500
 _MOST_ON_A_SIDE = 60
+_MOST_DISJUNCTIONS = 2000
 _MOST_STEPS = 10
 
 
@@ -184,11 +187,14 @@ def _ladder(search: _Search) -> Iterator[float]:
 
 def _narrowed(search: _Search, plan: _Plan, changes: Options) -> Options:
     changes = changes | plan.simplest
-    if "max_alternatives" in search.options:  # even the simplest disjunctions are triples
-        catalog = search.data.catalog
-        common = catalog.labels.gather(catalog.places[-_MOST_ON_A_SIDE:]).to_list()
-        changes |= {side: (search.options | changes)[side] or common for side in ("antecedent", "consequent")}
-        changes["max_alternatives"] = search.options["min_alternatives"]
+    if "max_alternatives" in search.options:  # even simple disjunctions are many: take common items
+        catalog, fewest = search.data.catalog, search.options["min_alternatives"]
+        width = max(n for n in range(_MOST_ON_A_SIDE + 1) if math.comb(n, fewest) <= _MOST_DISJUNCTIONS)
+        for side, count in (("antecedent", _MOST_ON_A_SIDE), ("consequent", width)):
+            allowed = (search.options | changes)[side]
+            ranks = np.arange(len(catalog)) if allowed is None else catalog.ranks_of(allowed, side)
+            changes[side] = catalog.labels.gather(catalog.places[ranks[-count:]]).to_list()
+        changes["max_alternatives"] = fewest
     return changes
 
 
