@@ -45,8 +45,8 @@ def test_every_keyword_is_an_option_with_the_same_default(name):
             assert (None if parsed[keyword] == () else parsed[keyword]) == default, keyword
 
 
-@pytest.mark.parametrize("name", ["evaluate", "supporting", "recommend"])
-def test_every_keyword_for_saved_results_is_an_option(name):
+@pytest.mark.parametrize("name", ["evaluate", "supporting", "recommend", "report"])
+def test_every_keyword_of_the_other_commands_is_an_option(name):
     assert set(keywords_of(getattr(pannier, name))) <= {each.name for each in commands.commands[name].params}
 
 
@@ -69,6 +69,12 @@ def test_the_examples_in_the_manual_run(cli, repository):
     )
     assert {line.split()[1] for line in lines} == set(commands.commands)
     run_lines(cli, lines)
+
+
+@pytest.mark.parametrize("name", commands.commands)
+def test_the_help_lists_every_option(cli, name):
+    listed = set(re.findall(r"-[\w-]+", cli(f"{name} --help").out.split("Example:")[1].split("\n\n", 1)[1]))
+    assert {flag for each in commands.commands[name].params for flag in each.opts if flag[0] == "-"} <= listed
 
 
 def test_without_arguments_the_thirteen_commands_are_listed(cli):
@@ -208,6 +214,14 @@ def test_plot(cli):
     outcome = cli("rules morzy.csv --min-count 2 --plot rules.svg")
     assert len(outcome.frame) == len(pannier.association_rules(MORZY, min_count=2))
     assert "<svg" in Path("rules.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    "line", ["distribution drmud.txt a --min-count 1", "itemsets morzy.csv --min-count 9"]
+)
+def test_plot_of_a_distribution_and_of_nothing(cli, line):
+    assert "Wrote a chart to chart.html" in cli(f"{line} --plot chart.html").err
+    assert "<html" in Path("chart.html").read_text(encoding="utf-8")
 
 
 def test_report_takes_overrides(cli):

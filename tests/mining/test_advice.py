@@ -72,6 +72,8 @@ def test_advice_is_true(name, db, share, data):
             {"min_count": 9, "min_probability": 0, "top": 1},
             {"min_count": 3, "min_probability": None},
         ),
+        ("frequent_itemsets", [range(9), range(12)], {"min_count": 2, "min_size": 11}, {"min_size": 9}),
+        ("frequent_itemsets", [range(9)], {"min_count": 2, "min_size": 11}, {"min_size": 6, "min_count": 1}),
         ("association_rules", MORZY, {"min_count": 4}, {"min_count": 2}),
         ("association_rules", baskets("ab a*2 b*2"), {"min_count": 1}, {"min_confidence": 0.33}),
         ("association_rules", MORZY, {"min_count": 2, "min_lift": 3, "consequent": ["D"]}, {"min_lift": 1.6}),

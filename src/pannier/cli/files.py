@@ -1,7 +1,11 @@
 """Where a command's data comes from, and where its result goes."""
 
+import shutil
 import sys
+import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pannier
@@ -85,3 +89,21 @@ def deliver(result: "pl.DataFrame", output: str | None, noun: str) -> None:
     else:
         write(result, output)
         say(f"Wrote {total} to {output}")
+
+
+def deliver_drawing(draw: Callable[[Path], None], path: str, noun: str) -> None:
+    """Have `draw` write a chart or a page. It works on a copy elsewhere, which Ctrl-C may abandon."""
+    from pannier.io.atomic import replacing
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        draft = Path(folder, Path(path).name)
+        interruptibly(lambda: draw(draft))
+        with replacing(path) as temporary:
+            shutil.copyfile(draft, temporary)
+    say(f"Wrote {noun} to {path}")
+
+
+def deliver_chart(make: Callable[[], Any], path: str | None) -> None:
+    """Save the chart that `make` returns, if one is asked for."""
+    if path is not None:
+        deliver_drawing(lambda draft: pannier.plot.save(make(), draft), path, "a chart")

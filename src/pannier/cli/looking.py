@@ -6,7 +6,17 @@ import click
 
 import pannier
 from pannier.cli.command import command
-from pannier.cli.files import Source, check_target, deliver, given, goes_to_terminal, typed_like
+from pannier.cli.files import (
+    CHART_SUFFIXES,
+    Source,
+    check_target,
+    deliver,
+    deliver_chart,
+    deliver_drawing,
+    given,
+    goes_to_terminal,
+    typed_like,
+)
 from pannier.cli.options import FILE, READING_SECTION, option, options
 from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say
@@ -48,13 +58,13 @@ def info(output: str | None, **settings: Any) -> None:
             option("min_support", help="Also say how probably this share of transactions is reached."),
             option("min_count"),
         ],
-        "Output": options("output"),
+        "Output": options("output plot"),
         **READING_SECTION,
     },
     "pannier distribution shop.csv gin 'tonic water' --min-count 50",
 )
 def distribution(
-    items: tuple[str, ...], itemset: tuple[str, ...], output: str | None, **settings: Any
+    items: tuple[str, ...], itemset: tuple[str, ...], output: str | None, plot: str | None, **settings: Any
 ) -> None:
     """How probable each count of one itemset is.
 
@@ -69,6 +79,7 @@ def distribution(
 
     source = Source.taken_from(settings)
     check_target(output, source.path)
+    check_target(plot, source.path, suffixes=CHART_SUFFIXES)
     data = source.load()
     threshold = count_threshold(
         len(data), min_support=settings["min_support"], min_count=settings["min_count"]
@@ -85,6 +96,7 @@ def distribution(
     say(f"Mean {counts.mean:,.6g}, sd {counts.sd:,.3g}, central {_LEVEL:.0%} from {low:,} to {high:,}")
     if threshold is not None:
         say(f"P(count >= {threshold:,.12g}) = {interruptibly(lambda: counts.at_least(threshold)):.6g}")
+    deliver_chart(lambda: pannier.plot.count_distribution(data, named, **settings), plot)
 
 
 @command(
@@ -110,5 +122,5 @@ def report(output: str, **settings: Any) -> None:
     """
     source = Source.taken_from(settings)
     check_target(output, source.path, suffixes=(".html", ".htm"))
-    pannier.report(source.load(), output, **given(settings))
-    say(f"Wrote the report to {output}")
+    data = source.load()
+    deliver_drawing(lambda draft: pannier.report(data, draft, **given(settings)), output, "the report")

@@ -8,7 +8,7 @@ from click.core import ParameterSource
 
 import pannier
 from pannier.cli.command import Command, command
-from pannier.cli.files import CHART_SUFFIXES, Source, check_target, deliver, typed_like
+from pannier.cli.files import CHART_SUFFIXES, Source, check_target, deliver, deliver_chart, typed_like
 from pannier.cli.options import FILE, READING_SECTION, RUNNING, option, options
 from pannier.cli.values import FRACTION, NUMBER_OR_NONE
 from pannier.cli.waiting import interruptibly
@@ -149,9 +149,7 @@ def _mine(
     deliver(result, output, noun)
     if result.is_empty():
         say(f"No {noun}s. {interruptibly(lambda: _advice(function, data, settings))}")
-    if plot is not None:
-        pannier.plot.save(pannier.plot.chart_of(result), plot)
-        say(f"Wrote a chart to {plot}")
+    deliver_chart(lambda: pannier.plot.chart_of(result), plot)
     return result
 
 

@@ -11,7 +11,7 @@ _HEARTBEAT = 0.05
 
 
 def interruptibly(work: Callable[[], Result]) -> Result:
-    """Do `work` on another thread. Ctrl-C abandons it without any cleanup, so it must not write a file."""
+    """Do `work` on another thread. Ctrl-C abandons it as it is, so it must not write a user's file."""
     outcome: Future[Result] = Future()
 
     def attempt() -> None:

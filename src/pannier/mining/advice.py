@@ -22,6 +22,7 @@ Miner = Callable[..., pl.DataFrame]
 Options = dict[str, Any]
 
 _CANDIDATES = 10_000
+_LARGEST_SOUGHT = 6  # without a threshold, the best itemset of a larger size can take minutes to find
 _MOST_ITEMS = 500
 _MOST_ON_A_SIDE = 60
 _MOST_DISJUNCTIONS = 2000
@@ -128,13 +129,17 @@ def _advise_on_itemsets(search: _Search) -> Advice | None:
     unbounded = {"min_support": None, "min_count": None, "min_probability": None, "kind": "all"}
     # A closed or maximal superset of the best itemset exists, but it may be too large.
     changes: Options = {} if options["kind"] == "all" else {"max_size": None}
-    best = search.best(unbounded)
+    if options["min_size"] > _LARGEST_SOUGHT:
+        if size := _reachable_size(search):
+            return search.advice(changes | {"min_size": min(size, options["min_size"])})
+        changes["min_size"] = _LARGEST_SOUGHT
+    best = search.best(unbounded | changes)
     if best.is_empty():
         changes |= {"min_size": 1} if options["containing"] is None else {"min_size": 1, "containing": None}
         best = search.best(unbounded | changes)
     itemset, count = best.select("itemset", "count").row(0)
     measure = "count" if search.threshold == "min_count" else "support"
-    noun, manner = "item" if len(itemset) == 1 else "itemset", ""
+    noun, manner = "item" if len(itemset) == 1 else f"itemset of {len(itemset)} items", ""
     if probability := options["min_probability"]:
         if likely := support_distribution(search.data, itemset).count_at(probability):
             count, manner = likely, f" with probability {probability:g}"
@@ -147,6 +152,15 @@ def _advise_on_itemsets(search: _Search) -> Advice | None:
         return search.advice(changes)
     reason = f"The best {noun} reaches {measure} {reached:g}{manner}."
     return search.advice(changes | {search.threshold: reached}, reason)
+
+
+def _reachable_size(search: _Search) -> int:
+    """How far the best frequent itemset of `_LARGEST_SOUGHT` items grows, item by item. 0 if none is."""
+    itemset, grown = [], search.best({"kind": "all", "min_size": _LARGEST_SOUGHT})
+    while len(grown):
+        itemset = grown["itemset"][0].to_list()
+        grown = search.best({"kind": "all", "containing": itemset, "min_size": len(itemset) + 1})
+    return len(itemset)
 
 
 def _advise_on_rules(search: _Search, plan: _Plan) -> Advice | None:
