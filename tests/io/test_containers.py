@@ -8,9 +8,9 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+from contents import baskets, chances
 
 import pannier
-from contents import baskets, chances
 from pannier import InputError
 
 EXPECTED = [{"a": 0.5, "b": 1}, {"b": 0.25}]
@@ -74,7 +74,8 @@ def test_a_matrix_saved_by_pandas(read):
         '{"t1": {"a": 0.5, "b": 1}, "t2": {"b": 0.25}}',
         '[{"id": 1, "a": 0.5, "b": 1}, {"id": 2, "a": null, "b": 0.25}]',
         '[{"id": 1, "items": {"a": 0.5, "b": 1}}, {"id": 2, "items": {"b": 0.25}}]',
-        '[{"tid": 1, "item": "a", "p": 0.5}, {"item": "b", "tid": 1, "p": 1}, {"tid": 2, "item": "b", "p": "25%"}]',
+        '[{"tid": 1, "item": "a", "p": 0.5}, {"item": "b", "tid": 1, "p": 1}, '
+        '{"tid": 2, "item": "b", "p": "25%"}]',
         '{"tid": [1, 1, 2], "item": ["a", "b", "b"], "p": [0.5, 1, 0.25]}',
     ],
 )

@@ -1,8 +1,8 @@
 """Each layout is read right, or refused with the cause."""
 
 import pytest
-
 from contents import baskets, chances
+
 from pannier import InputError
 
 AB_A_B = [["a", "b"], ["a"], ["b"]]
@@ -129,6 +129,7 @@ def test_uncertain_files(read, text):
         ("a,b\n1,\n,\n\n,1\n", {}, [["a"], [], ["b"]]),
         ("10,20\n1,0\n1,1\n", {}, [["10"], ["10", "20"]]),
         ("ticket,pen\n1,0\n1,1\n0,1\n", {}, [["ticket"], ["pen", "ticket"], ["pen"]]),
+        ("101,205\n3,0\n", {"layout": "counts"}, [["101"]]),
         ("1,0,1\n0,1,1\n", {"layout": "matrix"}, [["0", "2"], ["1", "2"]]),
         ("id,cap,ring\n1,red,?\n2,,one\n", {"layout": "records", "ignore": "?"}, [["cap=red"], ["ring=one"]]),
     ],
@@ -177,7 +178,8 @@ def test_the_summary_says_what_was_decided(read):
         "Ventes\nOrder;Item;Score\n1;thé;0,5\n1;thé;1\n2;NONE;1\n".encode("cp1252"), ignore="NONE"
     ).summary()
     assert summary.line().partition("data.csv: ")[2] == (
-        "2 transactions, 1 item, certain; layout long, transaction 'Order', item 'Item', probability 'Score', "
+        "2 transactions, 1 item, certain; layout long, "
+        "transaction 'Order', item 'Item', probability 'Score', "
         "separator semicolon, encoding cp1252, merged 1 repeated entry, ignored 1 entry; skipped 1 title row"
     )
     assert "--probability weight" in read("order,item,weight\n1,a,0.5\n").summary().line()
@@ -223,6 +225,8 @@ FLAGS = r"(?s)'visit', 'drug'.*--transaction \w+ --item \w+"
         ("milk,bread\n1,1\nx,0\n0,1\n", {}, "'milk' holds 'x' in line 3"),
         ("milk,bread\n1,1\n1,0\n0\n", {}, "fewer cells in line 4"),
         ("milk,bread\n-2,1\n", {"layout": "counts"}, "0 or more"),
+        ("3,12\n2,10\n", {"layout": "counts"}, "item numbers or quantities"),
+        ("a,b,\n.5,.2,.1\n.3,.2,.1\n", {}, "more cells in line 2"),
         ("a,b,a\n1,0,1\n", {}, "Two columns are named 'a'"),
         ("a,,b\n1,0,1\n0,1,1\n1,1,0\n", {}, "no name|repeat"),
         ("name,a\nx,1\nx,0\n", {}, "--transaction name"),

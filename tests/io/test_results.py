@@ -65,7 +65,9 @@ def schema(item, count):
 @st.composite
 def results(draw):
     item, item_type = draw(st.sampled_from([(TEXT, pl.String), (TEXT, pl.String), (INTEGER, pl.Int64)]))
-    count, count_type = draw(st.sampled_from([(st.integers(0, 10**9), pl.Int64), (FIGURE, pl.Float64)]))
+    count, count_type = draw(
+        st.sampled_from([(st.integers(0, 10**9), pl.Int64), (st.floats(0, 1e9), pl.Float64)])
+    )
     alternatives = st.lists(st.lists(item, min_size=1, max_size=3), min_size=1, max_size=3)
     rows = draw(
         st.lists(
@@ -148,9 +150,11 @@ RELEASED = pl.DataFrame(
     }
 )
 RELEASED_FILES = {
-    ".csv": '\ufeffantecedent,alternatives,count,conviction\n"salt, fine AND thé","""a OR b"" OR (c AND d)",2,inf\n'
+    ".csv": "\ufeffantecedent,alternatives,count,conviction\n"
+    '"salt, fine AND thé","""a OR b"" OR (c AND d)",2,inf\n'
     '"""=1+1""","007 OR ""x\\ny""",1,\n',
-    ".jsonl": '{"antecedent":["salt, fine","thé"],"alternatives":[["a OR b"],["c","d"]],"count":2,"conviction":"Infinity"}\n'
+    ".jsonl": '{"antecedent":["salt, fine","thé"],"alternatives":[["a OR b"],["c","d"]],'
+    '"count":2,"conviction":"Infinity"}\n'
     '{"antecedent":["=1+1"],"alternatives":[["007"],["x\\ny"]],"count":1,"conviction":null}\n',
 }
 

@@ -5,11 +5,11 @@ import gzip
 import io
 
 import pytest
+from contents import baskets, chances
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 import pannier
-from contents import baskets, chances
 from pannier import InputError, LimitExceeded
 from pannier.io import baskets as basket_reader
 from pannier.io import grid, quoting, source
@@ -192,7 +192,7 @@ def test_limits(read, monkeypatch):
         read(gzip.compress(b"a\n" * 10_000))
     monkeypatch.setattr(limits, "_NOT_WORTH_ASKING", 0)
     monkeypatch.setattr(limits, "free_memory", lambda: 10)
-    with pytest.raises(LimitExceeded, match="data.csv: Not enough memory"):
+    with pytest.raises(LimitExceeded, match=r"data.csv: Not enough memory"):
         read("a,b\na\n")
 
 

@@ -10,11 +10,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from contents import baskets, chances
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from contents import baskets, chances
 from pannier import InputError, LimitExceeded, Transactions
 from pannier.model import entries, labels, limits
 from pannier.model.transactions import as_transactions

@@ -51,6 +51,20 @@ class Grid:
     def __getitem__(self, rows: slice | Array) -> "Grid":
         return replace(self, firsts=self.firsts[rows], widths=self.widths[rows])
 
+    @property
+    def is_ragged(self) -> bool:
+        """Whether some rows have more cells than others, empty ones included."""
+        return bool(len(self) and self.widths.min() < self.widths.max())
+
+    def require_full_rows(self, width: int) -> None:
+        """Refuse a row with fewer cells."""
+        if len(short := np.flatnonzero(self.widths < width)):
+            row = int(short[0])
+            raise InputError(
+                f"There are fewer cells in {self.locate(row)} than the {width} of the header: "
+                f"{quoted(self[row : row + 1].lines()[0])}. Is it cut short, or not part of the table?"
+            )
+
     def without(self, rows: Array) -> "Grid":
         """The other rows."""
         return self[np.delete(np.arange(len(self)), rows)] if len(rows) else self
@@ -118,7 +132,7 @@ class Grid:
         opens_blank[[*_STARTS_OF_SPACES, QUOTE, ord(self.separator)]] = True
         opens_blank[ord("#")] |= (has_comments := self.separator in " )\n")
         data, starts = np.frombuffer(self.text, np.uint8), self.starts[self.firsts]
-        rows = np.flatnonzero(opens_blank[data[starts]])
+        rows: Array = np.flatnonzero(opens_blank[data[starts]])
         rows = rows[(data[starts[rows]] != QUOTE) | opens_blank[data.take(starts[rows] + 1, mode="clip")]]
         if not len(rows):
             return rows

@@ -10,17 +10,27 @@ from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 from typing import Any
 
+from pannier.io.baskets import LIST_LITERAL
 from pannier.io.grid import Row
 from pannier.io.header import MOST_TITLES, filled, header_row
-from pannier.io.names import is_id_name, is_index_name, is_number, is_value, numbering_prefix, usual
+from pannier.io.names import (
+    is_fraction,
+    is_id_name,
+    is_index_name,
+    is_integer,
+    is_number,
+    is_value,
+    numbering_prefix,
+    usual,
+)
 from pannier.io.options import NO_PROBABILITY, Options
 from pannier.model.errors import InputError
 from pannier.model.layouts.long import Roles
 from pannier.model.table import Table, one_or_several
-from pannier.model.text import folded, listed, option, options
+from pannier.model.text import folded, listed, option, options, quoted
 
-_INTEGER = re.compile(r"-?[0-9]+")
-_WHOLE = re.compile(r"-?[0-9]+(?:[.,]0+)?")
+_LIST = re.compile(rf"{LIST_LITERAL}|\(['\"].*\)$")
+_WITH_COLON = re.compile(r".:[01](?:\.[0-9]+)?$")
 
 
 def refusal(cause: str, names: Sequence[Any]) -> InputError:
@@ -124,16 +134,7 @@ def _could_be_ids(name: object, column: Row) -> bool:
     """An item may be called `ticket`, but then its column has 0 or 1 more than once, or fractions."""
     cells = set(column) - {""}
     is_flags = cells <= {"0", "1", "0.0", "1.0"} and len(cells) < len(column) and not is_index_name(name)
-    return (
-        bool(cells)
-        and not is_flags
-        and any(map(_WHOLE.fullmatch, cells))
-        and not any(map(_is_fraction, cells))
-    )
-
-
-def _is_fraction(cell: str) -> bool:
-    return is_number(cell) and not _WHOLE.fullmatch(cell)
+    return not is_flags and any(map(is_number, cells)) and not any(map(is_fraction, cells))
 
 
 def is_header(names: Sequence[Any], keys: list[int]) -> bool:
@@ -141,7 +142,7 @@ def is_header(names: Sequence[Any], keys: list[int]) -> bool:
     cells = [str(name) for position, name in enumerate(names) if position not in keys and name != ""]
     if not all(map(is_value, cells)):
         return True
-    numbered = all(map(_INTEGER.fullmatch, cells)) and not set(cells) <= {"0", "1"}
+    numbered = all(map(is_integer, cells)) and not set(cells) <= {"0", "1"}
     lettered = all(map(str.isalpha, cells)) and {cell[0].lower() for cell in cells} not in ({*"tf"}, {*"yn"})
     return (numbered or (lettered and max(map(len, cells), default=0) == 1)) and len(set(cells)) == len(cells)
 
@@ -149,7 +150,7 @@ def is_header(names: Sequence[Any], keys: list[int]) -> bool:
 def fits_matrix(
     names: Sequence[Any], rows: list[Row], keys: list[int], given: Options, *, is_ragged: bool
 ) -> bool:
-    """Whether all columns but one of ids hold numbers or truth values. A few other cells are errors to report."""
+    """Whether all columns but one of ids hold numbers or truth values, but for a few bad cells."""
     unread = {position for position, name in enumerate(names) if is_index_name(name) or name in given.ignore}
     unread.update(keys)
     if keys and given.transaction is None:
@@ -192,34 +193,41 @@ def lists_after_ids(names: Row, rows: list[Row]) -> bool:
     return is_named and any(len(row) > 2 for row in rows) and len({row[0] for row in rows}) == len(rows)
 
 
-def is_integer_rows(sample: list[Row]) -> bool:
-    """Whether all cells are integers, and not those of a 0/1 matrix without a header."""
-    cells = {cell for row in sample for cell in row}
-    is_matrix = cells <= {"0", "1"} and any(len(set(row)) < len(row) for row in sample)
-    return all(map(_INTEGER.fullmatch, cells)) and not is_matrix
-
-
 def why_not_baskets(sample: list[Row], separator: str, *, is_ragged: bool) -> str | None:
-    """None if the rows are clearly baskets: ragged, or padded with most rows short."""
-    sizes = list(map(len, sample))
+    """None if the rows are clearly baskets: integers among spaces, ragged, or padded with most rows short."""
+    sizes, cells = list(map(len, sample)), Counter(cell for row in sample for cell in set(row) if cell)
+    has_repeats = any(len(set(row) - {""}) < filled(row) for row in sample)
+    if len(cells) <= 2 and all(map(_is_chance, cells)) and has_repeats:
+        return "This looks like a matrix without a header."
+    words = [row for row in sample if not all(map(is_integer, row))]
+    if separator == " " and not words:
+        return None
     if len(set(sizes)) == 1:
         return "Every row has the same number of cells, so this may be a table or baskets."
     if not is_ragged and 2 * sizes.count(max(sizes)) >= len(sizes):
         return "Most rows fill every column, so this may be a table or baskets."
     if any(_looks_like_table(sample[at], sample[at + 1 :]) for at in {0, header_row(sample)}):
         return "This looks like a table under a header, but the roles of its columns are not clear."
-    cells = Counter(cell for row in sample for cell in set(row) if cell)
-    if (
-        all(map(is_value, cells))
-        and any(len(set(row) - {""}) < filled(row) for row in sample)
-        and len(cells) <= 2
-    ):
-        return "This looks like a matrix without a header."
+    if separator == " " and 2 * len(words) < len(sample):
+        return f"Most lines are integers, but not {quoted(' '.join(words[0]))}. If a title, start it with #."
     if separator == " " and max(cells.values(), default=0) == 1:
-        return (
-            f"Its spaces may part items or be part of their names (then add {option('separator', ',')} too)."
-        )
+        return f"Its spaces may part items, or belong to names (then also add {option('separator', ',')})."
+    if 2 * sum(bool(_LIST.match(" ".join(row))) for row in sample) > len(sample):
+        return 'Its lines look like lists, but are not JSON such as ["milk", "bread"].'
+    if all(map(_WITH_COLON.search, cells)) and any("." in cell.rpartition(":")[2] for cell in cells):
+        return "Its cells look like item:probability, which is read if written item(probability)."
     return None
+
+
+def refuse_title(sample: list[Row], blank_rows: list[int]) -> None:
+    """Baskets have no header, so words that stand alone above an empty row may be a title or an item."""
+    first, *others = sample
+    stands_apart = 0 < len(blank_rows) < 3 and 0 not in blank_rows and len(others) > 2
+    if stands_apart and len(first) == 1 and " " in first[0] and first[0] not in chain(*others):
+        raise InputError(
+            f"The first line, {quoted(first[0])}, may be a title or a basket. If it is a title, start it "
+            f"with # and a space. If it is a basket, add {option('layout', 'baskets')}."
+        )
 
 
 def _looks_like_table(header: Row, rows: list[Row]) -> bool:

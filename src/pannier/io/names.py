@@ -19,7 +19,7 @@ _ROLES = {
         f"(?:item|product|article|sku|stock|gene|species|artikel|produkt|produit|producto|товар)(?:{_CODE}"
         "|name|desc|description)?|description|commonname|scientificname|hugosymbol"
     ),
-    "items": "items|products|itemset|itemlist",
+    "items": "items|products|itemset|itemlist|baskets|transactions",
     "probability": (
         "p|prob|proba|probability|score|confidence|conf|likelihood|chance"
         "|wahrscheinlichkeit|probabilit[eé]|probabilidad|вероятность"
@@ -56,6 +56,16 @@ def _plain(name: object) -> str:
 def is_number(cell: str) -> bool:
     """Whether a cell is written like a number."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_integer(cell: str) -> bool:
+    """Whether a cell is digits, perhaps after a minus."""
+    return cell.isascii() and cell.removeprefix("-").isdigit()
+
+
+def is_fraction(cell: str) -> bool:
+    """Whether a cell is a number, and not a whole one such as `12` or `12.0`."""
+    return is_number(cell) and not re.fullmatch(r"-?[0-9]+(?:[.,]0+)?", cell)
 
 
 @lru_cache(4096)

@@ -43,11 +43,20 @@ class Options:
         if self.probability is not None and self.layout not in (None, "long"):
             raise InputError(f"probability names a column of the long layout, not of {self.layout}")
 
-    def allows(self, *layouts: str) -> bool:
-        """Whether one of these layouts is asked for or may be inferred."""
-        if self.layout is None and (self.item is not None or self.probability is not None):
-            return "long" in layouts
-        return self.layout is None or self.layout in layouts
+    @property
+    def names_columns(self) -> bool:
+        """Whether the file must have a header."""
+        return self.transaction is not None or self.item is not None or self.probability is not None
+
+    @property
+    def wants_long(self) -> bool:
+        """Whether the long layout is asked for, by name or through its columns."""
+        has_roles = self.item is not None or self.probability is not None
+        return self.layout == "long" or (self.layout is None and has_roles)
+
+    def allows(self, layout: Layout) -> bool:
+        """Whether this layout is asked for or may be inferred."""
+        return layout == "long" if self.wants_long else self.layout in (None, layout)
 
 
 def checked_separator(given: object) -> str | None:

@@ -62,5 +62,5 @@ def _shape(summary: Summary) -> str:
 
 def _groups(names: pl.Series) -> Ints:
     """Files may order their columns differently, so a record's column is known by its name."""
-    groups = names.str.splitn("=", 2).struct[0].rank("dense").fill_null(1).cast(pl.Int32).to_numpy()
+    groups: Ints = names.str.splitn("=", 2).struct[0].rank("dense").fill_null(1).cast(pl.Int32).to_numpy()
     return groups - 1

@@ -8,18 +8,12 @@ from typing import Literal
 import polars as pl
 
 from pannier.io.atomic import PathLike, shown
-from pannier.io.containers import (
-    PARQUET_MARK,
-    ZIP_MARK,
-    draft_json,
-    has_error_cells,
-    looks_like_json,
-    parquet_table,
-    sheet_cells,
-)
 from pannier.io.delimited import draft_text
+from pannier.io.json_text import draft_json, looks_like_json
 from pannier.io.options import Layout, Options, checked_separator
+from pannier.io.parquet import PARQUET_MARK, parquet_table
 from pannier.io.parts import combine
+from pannier.io.sheets import ZIP_MARK, has_error_cells, sheet_cells
 from pannier.io.source import STDIN, as_seen, load, name_of, naming, paths_of, plain_lines, suffix_of, to_utf8
 from pannier.io.tables import draft_typed
 from pannier.model.draft import Draft

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from pannier.io.cells import COUNTS, LABELS, from_cells, header_cell, kind_of_cells, to_cells
-from pannier.io.containers import sheet_cells
+from pannier.io.sheets import sheet_cells
 from pannier.model.limits import InputTooLarge
 
 MOST_ROWS = 1_048_575

@@ -9,10 +9,9 @@ from typing import IO
 import polars as pl
 
 from pannier.io.atomic import PathLike, as_path, check_writable, replacing, shown
-from pannier.io.containers import parsing
 from pannier.io.result_text import read_delimited, read_json_lines, write_delimited, write_json_lines
 from pannier.io.result_workbook import read_workbook, write_workbook
-from pannier.io.source import STDIN, load, name_of, naming, paths_of, suffix_of
+from pannier.io.source import STDIN, load, name_of, naming, parsing, paths_of, suffix_of
 from pannier.model.errors import InputError
 from pannier.model.table import one_or_several
 from pannier.model.text import require_frame
@@ -63,7 +62,8 @@ def write(result: pl.DataFrame, path: PathLike) -> None:
     suffix = as_path(path).suffix.lower()
     with replacing(path) as temporary:
         if suffix == ".xlsx":
-            return write_workbook(result, temporary)
+            write_workbook(result, temporary)
+            return
         with temporary.open("wb") as stream:
             if suffix == ".parquet":
                 result.write_parquet(stream)

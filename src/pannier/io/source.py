@@ -14,7 +14,7 @@ from typing import IO
 import polars as pl
 
 from pannier.io.atomic import PathLike, as_path, shown
-from pannier.model.errors import InputError
+from pannier.model.errors import InputError, PannierError
 from pannier.model.limits import MAX_FILE_BYTES, reporting_memory, require_at_most, require_memory
 from pannier.model.text import option, printable, quoted
 
@@ -59,6 +59,18 @@ def naming(name: str) -> Iterator[None]:
         raise InputError(f"{name}: This is a folder. Name a file, or several as in folder/*.csv") from None
     except OSError as error:
         raise InputError(f"{name}: {printable(error.strerror or str(error))}") from None
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Whatever a library raises on a damaged file is bad input. Rust panics are not `Exception`s."""
+    try:
+        yield
+    except (PannierError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        cause = printable(str(error).strip().partition("\n")[0][:200])
+        raise InputError(f"This is not a readable {kind} file ({cause})") from error
 
 
 def load(path: str) -> bytes:

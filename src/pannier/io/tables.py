@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import polars as pl
-
 from pannier.io.baskets import LIST_LITERAL, draft_list_column
 from pannier.io.grid import Row
 from pannier.io.inference import fits_matrix, id_columns, long_roles, refusal, suggests_long
@@ -38,7 +36,7 @@ def draft_typed(table: Table, given: Options) -> Draft:
                 f"Say which column holds the baskets: add {option('item', 'COLUMN')}. {table.about_columns()}"
             )
         return draft_list_column(table, lists[0], basket_keys(table, lists[0], given))
-    if given.allows("long") and (not given.allows("matrix") or suggests_long(table.names, given)):
+    if given.wants_long or (given.layout is None and suggests_long(table.names, given)):
         return read_long(table, given)
     if given.layout == "records":
         return read_records(table, given)
@@ -124,8 +122,8 @@ def read_matrix(table: Table, keys: list[int], given: Options) -> Draft:
         draft = draft_table(table, _value_columns(table, keys, given), keys, counts=given.layout == "counts")
     if given.transaction is None and draft.ids is not None and len(draft.ids) < table.height:
         raise refusal(
-            f"The ids in {quoted(table.names[keys[0]])} repeat. To make one transaction of the rows that share one, "
-            f"add {option('transaction', table.names[keys[0]])}.",
+            f"The ids in {quoted(table.names[keys[0]])} repeat. "
+            f"To make one transaction of the rows that share one, add {option('transaction', table.names[keys[0]])}.",
             table.names,
         )
     return draft

@@ -1,11 +1,8 @@
-"""Parquet, JSON and workbooks."""
+"""Transactions in JSON and JSON Lines."""
 
 import gc
-import io
 import json
 import re
-import threading
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,53 +17,14 @@ from pannier.io.names import is_id_name
 from pannier.io.options import Options
 from pannier.io.tables import draft_typed
 from pannier.model.draft import Draft
-from pannier.model.errors import InputError, PannierError
+from pannier.model.errors import InputError
 from pannier.model.layouts.baskets import draft_baskets
-from pannier.model.limits import MAX_FILE_BYTES, require_at_most, require_memory
+from pannier.model.limits import require_memory
 from pannier.model.table import Table, as_table, as_text, from_objects
-from pannier.model.text import listed, option, printable, quoted
+from pannier.model.text import option, quoted
 
-PARQUET_MARK = b"PAR1"
-ZIP_MARK = b"PK\x03\x04"
 _MEMORY_PER_JSON_BYTE = 12
-_BYTES_PER_VALUE = 8
 _TRAILING_SPACES = re.compile(r"[ \t]++\n")
-
-
-@contextmanager
-def parsing(kind: str) -> Iterator[None]:
-    """Whatever a library raises on a damaged file is bad input. Rust panics are not `Exception`s."""
-    try:
-        yield
-    except (PannierError, MemoryError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:
-        cause = printable(str(error).strip().partition("\n")[0][:200])
-        raise InputError(f"This is not a readable {kind} file ({cause})") from error
-
-
-def parquet_table(source: str | bytes) -> Table:
-    """Only the columns that are asked for are read."""
-    with parsing("Parquet"):
-        scan = pl.scan_parquet(
-            source if isinstance(source, str) else io.BytesIO(source), glob=False, hive_partitioning=False
-        )
-        names, height = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
-    loaded: dict[int, pl.Series] = {}
-
-    def fetch(positions: Sequence[int], rows: slice) -> list[pl.Series]:
-        if not loaded and rows.start == 0 and rows.stop < min(height, 1000):
-            with parsing("Parquet"):
-                return scan.select(pl.nth(list(positions))).head(rows.stop).collect().get_columns()
-        with lock:
-            if missing := [position for position in positions if position not in loaded]:
-                require_memory(height * len(missing) * _BYTES_PER_VALUE, "reading the file")
-                with parsing("Parquet"):
-                    loaded.update(zip(missing, scan.select(pl.nth(missing)).collect(), strict=True))
-        return [loaded[position].slice(rows.start, rows.stop - rows.start) for position in positions]
-
-    lock = threading.Lock()
-    return Table(names, height, fetch, lambda row: f"row {row + 1}")
 
 
 def looks_like_json(text: bytes) -> bool:
@@ -134,7 +92,7 @@ def _draft_list(content: Any, given: Options) -> Draft:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Parsed JSON has no cycles, yet its many new lists set off full collections that take most of the time."""
+    """Parsed JSON has no cycles, yet its many new lists set off collections that take most of the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -171,54 +129,3 @@ def _parse_json(text: str, *, is_lines: bool) -> Any:
         ) from None
     except (RecursionError, ValueError):
         raise InputError("The JSON is nested too deeply, or holds a number that is too long") from None
-
-
-def sheet_cells(content: bytes, sheet: str | int | None) -> tuple[pl.DataFrame, str]:
-    """The cells of a worksheet as text from its first row on, and its name."""
-    import fastexcel
-
-    with parsing(".xlsx"):
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        require_at_most(unpacked, MAX_FILE_BYTES, "bytes in one file, after decompression")
-        require_memory(unpacked * 3, "reading the workbook")
-        book = fastexcel.read_excel(content)
-        name = _choose_sheet(book, sheet)
-        texts, values = (
-            pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind))
-            for kind in ("string", "float")
-        )
-    # As text, fastexcel rounds numbers to nine decimals.
-    exact = [
-        value.cast(pl.String).zip_with((text.cast(pl.Float64, strict=False) != value).fill_null(False), text)
-        for text, value in zip(texts, values, strict=True)
-    ]
-    return pl.DataFrame(exact), name
-
-
-def has_error_cells(content: bytes) -> bool:
-    """Whether any cell of a workbook holds a failed formula, which fastexcel cannot tell from an empty one."""
-    with parsing(".xlsx"), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return any(
-            b' t="e"' in archive.read(name)
-            for name in archive.namelist()
-            if name.startswith("xl/worksheets/")
-        )
-
-
-def _choose_sheet(book: Any, sheet: str | int | None) -> str:
-    names: list[str] = book.sheet_names
-    if sheet is None:
-        sheets = [book.load_sheet(name, header_row=None) for name in names] if len(names) > 1 else []
-        used = [each.name for each in sheets if each.total_height and each.visible == "visible"]
-        if len(used) > 1:
-            raise InputError(
-                f"The workbook has the sheets {listed(used)}. Choose one, as in {option('sheet', used[0])}."
-            )
-        return used[0] if used else names[0]
-    by_name = {name.strip().casefold(): name for name in names}
-    by_number = {str(number): name for number, name in enumerate(names, 1)}
-    if found := (by_name | by_number if isinstance(sheet, int) else by_number | by_name).get(
-        str(sheet).strip().casefold()
-    ):
-        return found
-    raise InputError(f"There is no sheet {quoted(sheet)}. The sheets, counted from 1, are {listed(names)}.")

@@ -1,0 +1,69 @@
+"""What a matrix in text needs beyond any other: its header may be short or missing, and so may its cells."""
+
+from itertools import count
+
+import numpy as np
+
+from pannier.io.baskets import row_numbers
+from pannier.io.grid import Grid, Row
+from pannier.io.header import Headed
+from pannier.io.inference import fits_matrix, is_header
+from pannier.io.names import is_fraction, is_id_name, is_number, numbering_prefix
+from pannier.io.options import Options
+from pannier.io.tables import matrix_keys, read_matrix
+from pannier.model.draft import Draft
+from pannier.model.errors import InputError
+from pannier.model.text import counted
+
+_WRITTEN_ABSENCE = {"0", "0.0", "0,0", "false", "no"}
+
+
+def read_matrix_if_it_fits(headed: Headed, everything: Grid, given: Options) -> Draft | None:
+    """A matrix or counts, or None if neither was asked for and a matrix does not fit."""
+    names, rows, notes = _with_row_names(headed), headed.rows, headed.notes()
+    keys = matrix_keys(headed.grid[:0].table(names), rows, given)
+    if given.layout is None:
+        is_ragged = headed.grid[headed.at + 1 :].is_ragged or (headed.at > 0 and all(map(is_number, names)))
+        if not fits_matrix(names, rows, keys, given, is_ragged=is_ragged) or not is_header(names, keys):
+            return None
+    if is_header(names, keys):
+        body = headed.body()
+        if given.layout == "counts":
+            _refuse_quantities_as_names(names, rows, keys)
+    else:
+        body, numbers = headed.grid[headed.at :], count()
+        keys = keys if row_numbers(body) is None else [0]
+        width = max(map(len, headed.sample[headed.at :]))
+        names = ["" if position in keys else str(next(numbers)) for position in range(width)]
+        notes.append("no header: the items are numbered from 0")
+    if any(cell.lower() in _WRITTEN_ABSENCE for row in rows for cell in row[bool(keys) :]):
+        body.require_full_rows(len(names))
+    elif not keys and any(len(row) < len(names) or "" in row for row in rows):
+        # Where absence is an empty cell, a row of nothing but separators is a transaction with no items.
+        is_inside = everything.firsts > headed.grid.firsts[headed.at]
+        blank = everything.blank_rows()
+        blank = blank[is_inside[blank] & (everything.widths[blank] >= max(len(names), 2))]
+        if len(blank):
+            body = everything[np.union1d(blank, np.searchsorted(everything.firsts, body.firsts))]
+            notes.append(f"{counted(len(blank), 'row')} of empty cells counted as transactions")
+    return read_matrix(body.table(names), keys, given).described(*notes)
+
+
+def _with_row_names(headed: Headed) -> Row:
+    """The header, after a blank name if R has left one out over its row names."""
+    names, firsts = headed.names, [row[0] for row in headed.rows]
+    is_short = all(len(row) == len(names) + 1 for row in headed.rows) and not any(map(is_number, names))
+    are_ids = len(set(firsts)) == len(firsts) and not set(firsts) <= {"0", "1"}
+    return ["", *names] if is_short and are_ids and not any(map(is_fraction, firsts)) else names
+
+
+def _refuse_quantities_as_names(names: Row, rows: list[Row], keys: list[int]) -> None:
+    """A first row of numbers names the items only if it is unlike the quantities below it."""
+    cells = [name for position, name in enumerate(names) if position not in keys and name]
+    if not all(map(is_number, cells)) or numbering_prefix(cells) is not None:
+        return
+    is_longer = min(map(len, cells)) > max((len(cell) for row in rows for cell in row), default=0)
+    if not is_longer and not any(is_id_name(names[key]) for key in keys):
+        raise InputError(
+            "The first row could be item numbers or quantities. Add a header that names the items."
+        )
