@@ -187,6 +187,9 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(quoting, "MAX_LINE_BYTES", 100)
     with pytest.raises(LimitExceeded, match="100 bytes in one line"):
         read("a\n" + "a," * 51)
+    monkeypatch.setattr(source, "MAX_LINE_BYTES", 5000)
+    with pytest.raises(LimitExceeded, match="5,000 bytes in one line"):
+        read(gzip.compress(b"a" * 6000))
     monkeypatch.setattr(source, "MAX_FILE_BYTES", 10_000)
     with pytest.raises(LimitExceeded, match="10,000 bytes in one file"):
         read(gzip.compress(b"a\n" * 10_000))

@@ -1,6 +1,6 @@
 """What a matrix in text needs beyond any other: its header may be short or missing, and so may its cells."""
 
-from itertools import count
+from itertools import chain, count, islice
 
 import numpy as np
 
@@ -8,19 +8,22 @@ from pannier.io.baskets import row_numbers
 from pannier.io.grid import Grid, Row
 from pannier.io.header import Headed
 from pannier.io.inference import fits_matrix, is_header
-from pannier.io.names import is_fraction, is_id_name, is_number, numbering_prefix
+from pannier.io.names import is_fraction, is_id_name, is_number, is_value, numbering_prefix
 from pannier.io.options import Options
 from pannier.io.tables import matrix_keys, read_matrix
 from pannier.model.draft import Draft
 from pannier.model.errors import InputError
 from pannier.model.text import counted
 
+_ENOUGH_CELLS = 2000
 _WRITTEN_ABSENCE = {"0", "0.0", "0,0", "false", "no"}
 
 
 def read_matrix_if_it_fits(headed: Headed, everything: Grid, given: Options) -> Draft | None:
     """A matrix or counts, or None if neither was asked for and a matrix does not fit."""
     names, rows, notes = _with_row_names(headed), headed.rows, headed.notes()
+    if given.layout is None and not any(map(is_value, islice(filter(None, chain(*rows)), _ENOUGH_CELLS))):
+        return None  # words alone: no need to judge each column
     keys = matrix_keys(headed.grid[:0].table(names), rows, given)
     if given.layout is None:
         is_ragged = headed.grid[headed.at + 1 :].is_ragged or (headed.at > 0 and all(map(is_number, names)))

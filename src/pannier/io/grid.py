@@ -134,8 +134,6 @@ class Grid:
         data, starts = np.frombuffer(self.text, np.uint8), self.starts[self.firsts]
         rows: Array = np.flatnonzero(opens_blank[data[starts]])
         rows = rows[(data[starts[rows]] != QUOTE) | opens_blank[data.take(starts[rows] + 1, mode="clip")]]
-        if not len(rows):
-            return rows
         comment = r"|^#\s" if has_comments else ""
         return np.compress(self[rows].lines().str.contains(rf"^{self._nothing()}${comment}"), rows)
 

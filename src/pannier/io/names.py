@@ -76,7 +76,9 @@ def is_value(cell: str) -> bool:
 
 def numbering_prefix(cells: Sequence[str]) -> str | None:
     """The `Item` of `Item 1, Item 2, ...`, which is empty for `0, 1, ...`. None for any other cells."""
+    if not cells or not _NUMBERED.fullmatch(cells[0]):
+        return None
     matches = [match for cell in cells if (match := _NUMBERED.fullmatch(cell))]
     numbers = [int(match[2]) for match in matches]
     counts_up = numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
-    return matches[0][1] if cells and counts_up and len({match[1] for match in matches}) == 1 else None
+    return matches[0][1] if counts_up and len({match[1] for match in matches}) == 1 else None

@@ -15,7 +15,13 @@ import polars as pl
 
 from pannier.io.atomic import PathLike, as_path, shown
 from pannier.model.errors import InputError, PannierError
-from pannier.model.limits import MAX_FILE_BYTES, reporting_memory, require_at_most, require_memory
+from pannier.model.limits import (
+    MAX_FILE_BYTES,
+    MAX_LINE_BYTES,
+    reporting_memory,
+    require_at_most,
+    require_memory,
+)
 from pannier.model.text import option, printable, quoted
 
 STDIN = "-"
@@ -90,10 +96,14 @@ def load(path: str) -> bytes:
 
 
 def _read_all(stream: IO[bytes] | gzip.GzipFile, expected: int = 0) -> bytes:
+    """A stream of unknown size is refused as soon as it passes a limit."""
     chunks: list[bytes] = []
+    unbroken = 0
     while chunk := stream.read(max(expected, _CHUNK)):
         chunks.append(chunk)
         _require_room(sum(map(len, chunks)))
+        unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+        require_at_most(unbroken, MAX_LINE_BYTES, "bytes in one line")
     return b"".join(chunks)
 
 

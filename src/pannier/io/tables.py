@@ -123,7 +123,8 @@ def read_matrix(table: Table, keys: list[int], given: Options) -> Draft:
     if given.transaction is None and draft.ids is not None and len(draft.ids) < table.height:
         raise refusal(
             f"The ids in {quoted(table.names[keys[0]])} repeat. "
-            f"To make one transaction of the rows that share one, add {option('transaction', table.names[keys[0]])}.",
+            f"To make one transaction of the rows that share one, "
+            f"add {option('transaction', table.names[keys[0]])}.",
             table.names,
         )
     return draft
