@@ -30,6 +30,7 @@ AB_A_B = [["a", "b"], ["a"], ["b"]]
         ("tid,items\n1,\"['a', 'b']\"\n2,['a']\n3,['b']\n", {"layout": "baskets", "item": "items"}),
         ("order_id,item\n1,a\n2,a\n1,b\n3,b\n", {}),
         ("tid,items\nT1,a,b\nT2,a\nT3,b\n", {}),
+        ("order,item\n1,a\n1,b\n2,a\n3,b\n\n4 rows exported\n", {}),
         ("Items\na,b\na\nb\n", {}),
         ('products\n"a,b"\na\nb\n', {}),
         ("```csv\na,b\na\nb\n```\n", {}),
@@ -110,6 +111,8 @@ def test_uncertain_files(read, text):
         ("Coke (330),Fanta (500)\nCoke (330)\n", {}, [["Coke (330)", "Fanta (500)"], ["Coke (330)"]]),
         ("Coke (0.5),Tea (1)\nTea (1)\n", {"probability": False}, [["Coke (0.5)", "Tea (1)"], ["Tea (1)"]]),
         ("thé vert,a\nthe\u0301\xa0vert\n", {}, [["a", "thé vert"], ["thé vert"]]),
+        ("007,7,NA\nnull,007\n", {}, [["007", "7", "NA"], ["007", "null"]]),
+        ("bread,1\n1\n", {}, [["1", "bread"], ["1"]]),
         ("t:1,u:1\nt:1\n", {}, [["t:1", "u:1"], ["t:1"]]),
         (
             "salt, fine;milk\nsalt, fine\nmilk;tea\n",

@@ -29,11 +29,13 @@ class Headed:
     @property
     def rows(self) -> list[Row]:
         """Some of the rows below it."""
-        return [row for row in self.sample[self.at + 1 : -1 if self.has_total else None] if row != self.names]
+        return [
+            row for row in self.sample[self.at + 1 : -1 if self.has_footer else None] if row != self.names
+        ]
 
     @property
-    def has_total(self) -> bool:
-        """Whether the last row sums up the others, under a first column of ids. The sample ends with it."""
+    def has_footer(self) -> bool:
+        """Whether the last row is totals or a remark, under a column of ids. The sample ends with it."""
         if len(self.sample) < self.at + 3 or not is_id_name(self.names[0]):
             return False
         (label, *sums), before = self.sample[-1], self.sample[-2]
@@ -43,7 +45,7 @@ class Headed:
 
     def body(self) -> Grid:
         """All of the rows below it."""
-        body = self.grid[self.at + 1 : -1 if self.has_total else None]
+        body = self.grid[self.at + 1 : -1 if self.has_footer else None]
         if all(map(is_number, filter(None, self.names))):
             return body
         return body.without(body.repeats_of(self.grid[self.at : self.at + 1]))
@@ -55,8 +57,8 @@ class Headed:
     def notes(self) -> list[str]:
         """What was left out."""
         return [f"skipped {counted(self.at, 'title row')}"] * bool(self.at) + [
-            "skipped the row of totals"
-        ] * self.has_total
+            "skipped a last row of totals or remarks"
+        ] * self.has_footer
 
 
 def filled(row: Row) -> int:

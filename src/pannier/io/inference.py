@@ -164,7 +164,7 @@ def fits_matrix(
     if is_ragged and any(len(row) > len(names) for row in rows) and not set(cells) <= {"0", "1"}:
         return False
     if all(isinstance(name, str) and is_number(name) for at, name in enumerate(names) if at not in unread):
-        return bool(cells) and not is_ragged and all(map(_is_chance, cells))  # or else baskets of numbers
+        return bool(cells) and all(map(_is_chance, cells))  # or else baskets of numbers
     fits = _is_chance if is_ragged else is_value
     return 2 * sum(times for cell, times in cells.items() if fits(cell)) > cells.total()
 
