@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import signal
 from pathlib import Path
 
 import polars as pl
@@ -222,6 +223,20 @@ def test_plot(cli):
 def test_plot_of_a_distribution_and_of_nothing(cli, line):
     assert "Wrote a chart to chart.html" in cli(f"{line} --plot chart.html").err
     assert "<html" in Path("chart.html").read_text(encoding="utf-8")
+
+
+def test_the_system_answers_ctrl_c_while_a_chart_is_rendered(cli, monkeypatch):
+    """The renderer keeps the GIL, so a handler in Python would have to wait for it."""
+    save, handlers, before = pannier.plot.save, [], signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def watched(chart, path):
+        handlers.append(signal.getsignal(signal.SIGINT))
+        save(chart, path)
+
+    monkeypatch.setattr(pannier.plot, "save", watched)
+    cli("itemsets morzy.csv --top 3 --plot chart.html")
+    handlers.append(signal.signal(signal.SIGINT, before))
+    assert handlers == [signal.SIG_DFL, signal.default_int_handler]
 
 
 def test_report_takes_overrides(cli):

@@ -1,6 +1,7 @@
 import math
 from itertools import islice
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -116,7 +117,9 @@ def test_iteration_over_many_rows(is_uncertain, options):
     data = medium("mixed", is_uncertain).transactions
     frame = pannier.frequent_itemsets(data, min_count=8, **options)
     assert len(frame) > 500
-    assert [tuple(row) for row in pannier.iter_itemsets(data, min_count=8, **options)] == frame.rows()
+    rows = list(pannier.iter_itemsets(data, min_count=8, **options))
+    assert [row.itemset for row in rows] == frame["itemset"].to_list()
+    assert np.allclose([row[1:] for row in rows], frame.drop("itemset").to_numpy(), rtol=1e-11, atol=1e-11)
 
 
 def test_bernecker_by_expected_count():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pannier
 from pannier.cli.options import READING
-from pannier.cli.waiting import interruptibly
+from pannier.cli.waiting import interruptibly, killed_by_ctrl_c
 from pannier.cli.wording import say
 from pannier.model.errors import InputError
 
@@ -97,7 +97,7 @@ def deliver_drawing(draw: Callable[[Path], None], path: str, noun: str) -> None:
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         draft = Path(folder, Path(path).name)
-        interruptibly(lambda: draw(draft))
+        draw(draft)
         with replacing(path) as temporary:
             shutil.copyfile(draft, temporary)
     say(f"Wrote {noun} to {path}")
@@ -105,5 +105,11 @@ def deliver_drawing(draw: Callable[[Path], None], path: str, noun: str) -> None:
 
 def deliver_chart(make: Callable[[], Any], path: str | None) -> None:
     """Save the chart that `make` returns, if one is asked for."""
+
+    def draw(draft: Path) -> None:
+        chart = interruptibly(make)
+        with killed_by_ctrl_c():
+            pannier.plot.save(chart, draft)
+
     if path is not None:
-        deliver_drawing(lambda draft: pannier.plot.save(make(), draft), path, "a chart")
+        deliver_drawing(draw, path, "a chart")

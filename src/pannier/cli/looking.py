@@ -1,5 +1,6 @@
 """The commands that describe data."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -123,4 +124,8 @@ def report(output: str, **settings: Any) -> None:
     source = Source.taken_from(settings)
     check_target(output, source.path, suffixes=(".html", ".htm"))
     data = source.load()
-    deliver_drawing(lambda draft: pannier.report(data, draft, **given(settings)), output, "the report")
+
+    def draw(draft: Path) -> None:
+        interruptibly(lambda: pannier.report(data, draft, **given(settings)))
+
+    deliver_drawing(draw, output, "the report")

@@ -1,8 +1,10 @@
 """Stay open to Ctrl-C, which Python hears only on its main thread and between calls into compiled code."""
 
+import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -25,3 +27,17 @@ def interruptibly(work: Callable[[], Result]) -> Result:
     while thread.is_alive():
         thread.join(_HEARTBEAT)
     return outcome.result()
+
+
+@contextmanager
+def killed_by_ctrl_c() -> Iterator[None]:
+    """For a call that keeps the GIL, during which no thread can answer. A shell shows this as 130 too."""
+    handler = signal.getsignal(signal.SIGINT)
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
