@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from naive import statistics
 from scipy.stats import fisher_exact
 
-from pannier.mining.measures import log_fisher
+from pannier.mining.figures import log_fisher
 
 
 def log_p(join, count_a, count_b, transactions):

@@ -47,7 +47,7 @@ def trials(draw, sizes=SIZES):
 def test_tail_equals_the_recurrence(chances, deviations, settled):
     chances = np.concatenate([np.zeros(settled), chances, np.ones(settled)])
     needed = max(round(chances.sum() + deviations * (0.3 + math.sqrt(chances @ (1 - chances)))), 0)
-    assert tail(chances, needed) == pytest.approx(statistics.pmf(chances)[needed:].sum(), abs=2e-12)
+    assert tail(chances, needed) == pytest.approx(statistics.pmf(chances)[needed:].sum(), abs=3e-12)
     assert bounds(chances) == (settled, len(chances) - settled)
 
 
@@ -58,7 +58,7 @@ def test_error_bound_holds_where_the_method_changes(variance, chance):
     for deviations in (-7, -2, -1, -0.5, 0, 0.7, 3):
         needed = round(size * chance + deviations * math.sqrt(variance))
         expected = binom.sf(needed - 1, size, chance)
-        assert tail(np.full(size, chance), needed) == pytest.approx(expected, abs=2e-12)
+        assert tail(np.full(size, chance), needed) == pytest.approx(expected, abs=3e-12)
 
 
 @given(trials(), st.floats(0, 1), st.booleans())

@@ -23,7 +23,7 @@ COUNT, START, SIZE, ROWS, VARIANCE, PROBABILITY = range(6)
 ITEM, NODE_PROBABILITY = START, ROWS
 
 PROBABILITY_STEPS = 1e10
-_COUNTLESS = 2.0**53
+_COUNTLESS = 2**47
 
 
 class Query(NamedTuple):
@@ -88,35 +88,28 @@ def report(query: Query, node: Node, trail: Trail, sink: Sink) -> None:
         admit(sink, node.count, 1)
         record(sink, (node.count, float(trail.items[last]), float(node.size), node.probability))
         return
-    optional, start, combinations, reported = node.length - node.size, -1, 1.0, 0.0
-    for size in range(node.size, min(node.length, query.max_size) + 1):
-        if size >= query.min_size:
-            rows = min(combinations, _COUNTLESS)
-            if 0 < len(sink.best) <= reported or not admit(
-                sink, score(query, node.count, node.probability), int(rows)
-            ):
-                return
-            if start < 0:
-                start = _list_cube(query.places, trail, node.length, sink)
-            record(sink, (node.count, float(start), float(size), rows))
-            if query.is_uncertain:
-                record(sink, (node.variance, node.probability))
-            reported += rows
-        taken = size - node.size
-        combinations = combinations * (optional - taken) / (taken + 1)
-        if combinations > _COUNTLESS:
-            combinations = _binomial(optional, taken + 1)
+    start, reported, worth = -1, 0, score(query, node.count, node.probability)
+    for size in range(max(node.size, query.min_size), min(node.length, query.max_size) + 1):
+        rows = _binomial(node.length - node.size, size - node.size)
+        if 0 < len(sink.best) <= reported or not admit(sink, worth, rows):
+            return
+        if start < 0:
+            start = _list_cube(query.places, trail, node.length, sink)
+        record(sink, (node.count, float(start), float(size), float(rows)))
+        if query.is_uncertain:
+            record(sink, (node.variance, node.probability))
+        reported += rows
 
 
 @inline
-def _binomial(items: int, chosen: int) -> float:
-    """Exact, or above `_COUNTLESS`."""
+def _binomial(items: int, chosen: int) -> int:
+    """Exact up to `_COUNTLESS`, where it stops."""
     ways = 1.0
     for taken in range(min(chosen, items - chosen)):
         ways = ways * (items - taken) / (taken + 1)
         if ways > _COUNTLESS:
-            break
-    return ways
+            return _COUNTLESS
+    return int(ways + 0.5)
 
 
 @inline

@@ -60,7 +60,7 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A function that kernels call."""
-    return cast(Function, register_jitable(**_HELPER_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=False, **_HELPER_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
@@ -74,7 +74,7 @@ def recursive(function: Function) -> Function:
     Every call must pass the same types, so no literal numbers: Numba links a call to another
     specialisation by a name that does not survive its cache.
     """
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_HELPER_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=False, **_HELPER_OPTIONS)(function))
 
 
 def compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:

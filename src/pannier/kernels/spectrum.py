@@ -16,11 +16,13 @@ from pannier.model.arrays import Longs, Reals
 
 NEGLIGIBLE = 29.0  # what is dropped is below exp(-29)
 _TERMS = 6  # of the series, for each pass over the chances
-_ONE_PASS_VARIANCE, _TWO_PASS_VARIANCE = 100.0, 24.0
+_ONE_PASS_VARIANCE, _TWO_PASS_VARIANCE = 75.0, 24.0
 _LOPSIDED = 1 / 64  # two passes are exact for any number of trials with p(1 - p) below this
 _MOST_BALANCED = int(_TWO_PASS_VARIANCE / _LOPSIDED)
 _WORTH_A_SERIES = 128
 _BLOCK = 4096
+
+Complex = tuple[Lanes, Lanes]
 
 
 class Spectrum(NamedTuple):
@@ -145,52 +147,64 @@ def _evaluate(
     size = padded(frequencies)
     real, imaginary = take(scratch, size, np.float64), take(scratch, size, np.float64)
     sines, cosines = take(scratch, size, np.float64), take(scratch, size, np.float64)
-    values = Spectrum(real, imaginary, sines, cosines)
-    half_angle = complex(math.cos(step / 2), math.sin(step / 2))
-    turn = half_angle * half_angle
+    half_angles = take(scratch, size, np.float64)
+    half_turn, shift = (
+        complex(math.cos(step / 2), math.sin(step / 2)),
+        complex(math.cos(step * lead), math.sin(step * lead)),
+    )
+    turn, shift_turn = half_turn * half_turn, shift * shift
     for at in range(size):
-        cosines[at], sines[at] = half_angle.real, half_angle.imag
-        half_angle *= turn
+        half_angles[at], cosines[at], sines[at] = (at + 0.5) * step, half_turn.real, half_turn.imag
+        real[at], imaginary[at] = shift.real, shift.imag
+        half_turn, shift = half_turn * turn, shift * shift_turn
     for at in range(0, size, LANES):
-        _multiply_trials(chances, values, at)
-
-    shift = complex(math.cos(step * lead), math.sin(step * lead))
-    turn = shift * shift
-    for at in range(frequencies):
-        value = shift * complex(real[at], imaginary[at])
+        sine, cosine = load(sines, at), load(cosines, at)
+        value = _multiply_trials((load(real, at), load(imaginary, at)), chances, sine, cosine)
         if len(sums):
-            value *= _series(sums, (at + 0.5) * step, sines[at], cosines[at])
-        real[at], imaginary[at] = value.real, value.imag
-        shift *= turn
+            value = _times(value, _exp(_series(sums, load(half_angles, at), sine, cosine)))
+        store(real, at, value[0])
+        store(imaginary, at, value[1])
     for at in range(frequencies, size):
         real[at] = imaginary[at] = 0.0
-    return values
+    return Spectrum(real, imaginary, sines, cosines)
 
 
 @inline
-def _multiply_trials(chances: Reals, values: Spectrum, at: int) -> None:
-    """∏ (1 + p (exp(it) - 1)) at eight frequencies."""
-    twice_sine = load(values.sines, at) * splat(2.0)
-    fall, rise = twice_sine * load(values.sines, at), twice_sine * load(values.cosines, at)
-    along, across = splat(1.0), splat(0.0)
+def _times(left: Complex, right: Complex) -> Complex:
+    return left[0] * right[0] - left[1] * right[1], left[0] * right[1] + left[1] * right[0]
+
+
+@inline
+def _multiply_trials(value: Complex, chances: Reals, sine: Lanes, cosine: Lanes) -> Complex:
+    """`value` times ∏ (1 + p (exp(it) - 1))."""
+    fall, rise = (sine + sine) * sine, (sine + sine) * cosine
     for trial in range(len(chances)):
         chance = splat(chances[trial])
-        stay, leave = splat(1.0) - chance * fall, chance * rise
-        along, across = along * stay - across * leave, along * leave + across * stay
-    store(values.real, at, along)
-    store(values.imaginary, at, across)
+        value = _times(value, (splat(1.0) - chance * fall, chance * rise))
+    return value
 
 
 @inline
-def _series(sums: Reals, half_angle: float, sine: float, cosine: float) -> complex:
-    """The characteristic function of a count less its mean, from its power sums."""
-    log_modulus = phase = 0.0
+def _series(sums: Reals, half_angle: Lanes, sine: Lanes, cosine: Lanes) -> Complex:
+    """The logarithm of the characteristic function of a count less its mean, from its power sums."""
+    log_modulus = phase = splat(0.0)
     odd_power, integral = sine, half_angle  # sine to the power 2k - 1, and the integral of its power 2k
     for term in range(len(sums) // 2):
         share = 0.5 / (term + 1)
-        integral = ((2 * term + 1) * integral - odd_power * cosine) * share
-        log_modulus -= sums[2 * term] * odd_power * sine * share
-        phase += sums[2 * term + 1] * integral
-        odd_power *= sine * sine
-    modulus = math.exp(log_modulus)
-    return complex(modulus * math.cos(phase), modulus * math.sin(phase))
+        integral = splat(1 - share) * integral - odd_power * cosine * splat(share)
+        log_modulus = log_modulus - splat(sums[2 * term] * share) * odd_power * sine
+        phase = phase + splat(sums[2 * term + 1]) * integral
+        odd_power = odd_power * (sine * sine)
+    return log_modulus, phase
+
+
+@inline
+def _exp(power: Complex) -> Complex:
+    """Taylor's series for a 64th of the power, squared six times. The leading 1 is kept apart till the end."""
+    real = imaginary = splat(0.0)
+    for term in range(12, 0, -1):
+        share = splat(1 / (64 * term))
+        real, imaginary = _times((power[0] * share, power[1] * share), (real + splat(1.0), imaginary))
+    for _ in range(6):
+        real, imaginary = _times((real, imaginary), (real + splat(2.0), imaginary))
+    return real + splat(1.0), imaginary

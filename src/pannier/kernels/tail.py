@@ -1,7 +1,7 @@
 """The exact probability that a sum of independent trials reaches a count, in linear time.
 
 The count stays within `reach` of its mean, and its characteristic function vanishes beyond some twenty
-frequencies, so inverting it at those alone is exact to 1e-12. docs/methods.md has the derivation.
+frequencies, so inverting it at those alone is exact to 3e-12. docs/methods.md has the derivation.
 Chances come as columns: padded with zeros to whole lanes.
 """
 

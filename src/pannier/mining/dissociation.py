@@ -17,7 +17,7 @@ from pannier.kernels.itemsets import mine_itemsets
 from pannier.kernels.splits import JOIN, JOIN_PROBABILITY, LARGER, SHORTFALL, SMALLER, Sides
 from pannier.kernels.walk import Walk
 from pannier.mining.common import odds_of, odds_of_minimum
-from pannier.mining.figures import dissociation_figures, fisher_p_values
+from pannier.mining.figures import dissociation_figures, log_fisher
 from pannier.mining.frequent import Frequent, link, mine_tree, query_of
 from pannier.mining.levels import walk_levels
 from pannier.model.arrays import Ints, Reals, tidy
@@ -212,7 +212,17 @@ class _Search:
             catalog, each_way(records[:, JOIN]), counts[antecedents], counts[consequents]
         )
         if not catalog.is_uncertain:
-            p_values = each_way(fisher_p_values(catalog, records[:, JOIN], *counts[pairs].T, self._fisher))
+            p_values = each_way(
+                np.exp(
+                    log_fisher(
+                        records[:, JOIN],
+                        counts[pairs[:, 0]],
+                        counts[pairs[:, 1]],
+                        len(self.data),
+                        self._fisher,
+                    )
+                )
+            )
             figures |= {"p_value": p_values, "p_adjusted": np.minimum(p_values * tests, 1)}
         if self.least.probability is not None:
             joins = tidy(records[:, JOIN_PROBABILITY]) if catalog.is_uncertain else np.ones(len(records))

@@ -7,7 +7,6 @@ import polars as pl
 
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.job import Job
-from pannier.kernels.fisher import fisher_table
 from pannier.mining import figures
 from pannier.mining.common import gather_lists
 from pannier.mining.counting import Counter, Itemsets, runs, sum_runs
@@ -62,9 +61,7 @@ def evaluate(
             else:
                 measured = figures.dissociation_figures(catalog, joins, left, right)
                 if not catalog.is_uncertain:
-                    measured["p_value"] = figures.fisher_p_values(
-                        catalog, joins, left, right, fisher_table(len(data))
-                    )
+                    measured["p_value"] = np.exp(figures.log_fisher(joins, left, right, len(data)))
     evaluated = result.select(names).with_columns(
         pl.Series(name, values, nan_to_null=True) for name, values in measured.items()
     )

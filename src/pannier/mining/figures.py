@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pannier.kernels.fisher import fill_log_fisher_less
+from pannier.kernels.fisher import fill_log_fisher_less, fisher_table
 from pannier.mining.common import as_counts
 from pannier.model.arrays import Array, Reals, tidy
 from pannier.model.catalog import Catalog
@@ -65,15 +65,13 @@ def dissociation_figures(catalog: Catalog, joins: Reals, antecedents: Reals, con
     }
 
 
-def fisher_p_values(catalog: Catalog, joins: Reals, lefts: Reals, rights: Reals, table: Reals) -> Reals:
-    """Fisher's exact test for too few joins."""
+def log_fisher(
+    joins: Array, lefts: Array, rights: Array, transactions: int, table: Reals | None = None
+) -> Reals:
+    """The logarithm of Fisher's p for too few joins. Pass the `fisher_table` to share it between calls."""
+    joins, lefts, rights = (np.array(each, np.int64) for each in (joins, lefts, rights))
     logs = np.empty(len(joins))
     fill_log_fisher_less(
-        joins.astype(np.int64),
-        lefts.astype(np.int64),
-        rights.astype(np.int64),
-        catalog.transactions,
-        table,
-        logs,
+        joins, lefts, rights, transactions, fisher_table(transactions) if table is None else table, logs
     )
-    return np.exp(logs, out=logs)
+    return logs

@@ -28,7 +28,7 @@ from pannier.model.transactions import Data, Transactions, as_transactions
 
 _KINDS = {"all": cubes.ALL, "closed": cubes.CLOSED, "maximal": cubes.MAXIMAL}
 _ADVICE = "Raise min_support or min_count, set max_size or top, ask for kind='closed' or kind='maximal'"
-_FAINT = 1e-11
+_FAINT = 1e-9
 
 
 def frequent_itemsets(
@@ -188,7 +188,7 @@ def _build(
 
 
 def _sharpen_faint_probabilities(itemsets: pl.DataFrame, data: Transactions, least: Minimum) -> pl.DataFrame:
-    """The search is exact to 1e-12, which leaves no digit of a tiny probability."""
+    """The search is exact to 3e-12, which leaves no digit of a tiny probability."""
     from pannier.mining.distribution import support_distribution
 
     faint = np.flatnonzero(itemsets["probability"].to_numpy() < _FAINT)

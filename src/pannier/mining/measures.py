@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from pannier.execution.job import Job
-from pannier.kernels.fisher import fill_log_fisher_less, fisher_table
+from pannier.kernels.fisher import fisher_table
+from pannier.mining.figures import log_fisher
 from pannier.model.arrays import Array, Reals
 from pannier.model.errors import InputError
 from pannier.model.results import Kind, kind_of
@@ -165,23 +166,18 @@ def _p_values(table: Table, kind: Kind) -> Reals:
     testable = (table.only_left > 0) & (table.only_right > 0)
     for total in np.unique(totals[testable]):  # several, if results of different data were stacked
         rows = testable & (totals == total)
-        p_values[rows] = np.exp(log_fisher(joins[rows], left[rows], right[rows], int(total)))
+        p_values[rows] = _test_on_threads(np.stack([joins[rows], left[rows], right[rows]]), int(total))
     return p_values
 
 
-def log_fisher(joins: Array, counts_a: Array, counts_b: Array, transactions: int) -> Reals:
-    """The logarithm of Fisher's p for too few joins, for each row of whole counts that can occur together.
-
-    >>> np.exp(log_fisher(np.array([0, 1]), np.array([2, 2]), np.array([2, 2]), 4)) * 6
-    array([1., 5.])
-    """
-    joins, counts_a, counts_b = (np.array(each, np.int64) for each in (joins, counts_a, counts_b))
-    logs, table = np.empty(len(joins)), fisher_table(transactions)
-    runs = [slice(start, start + _TESTS_IN_A_TASK) for start in range(0, len(logs), _TESTS_IN_A_TASK)]
-
-    def test(run: slice) -> None:
-        fill_log_fisher_less(joins[run], counts_a[run], counts_b[run], transactions, table, logs[run])
-
+def _test_on_threads(counts: Reals, transactions: int) -> Reals:
+    table, runs = (
+        fisher_table(transactions),
+        np.array_split(counts, 1 + counts.shape[1] // _TESTS_IN_A_TASK, axis=1),
+    )
     with Job() as job:
-        job.map(test, runs, "Testing")
-    return logs
+        return np.exp(
+            np.concatenate(
+                job.map(lambda run: log_fisher(run[0], run[1], run[2], transactions, table), runs, "Testing")
+            )
+        )

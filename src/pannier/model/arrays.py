@@ -38,11 +38,14 @@ def offsets_of(sizes: Array) -> Longs:
 
 def tidy(values: Array) -> Reals:
     """Round away the noise of summation, so that equal sums tie whatever the order of their terms."""
-    with np.errstate(divide="ignore"):
-        exponent = np.floor(np.log10(np.abs(values)))
-    scale = _POWERS_OF_TEN[np.clip(SIGNIFICANT_DIGITS - 1 - exponent, 0, 300).astype(np.intp)]
+    exponents = (np.ascontiguousarray(values, np.float64).view(np.int64) >> 52) & 0x7FF
+    scale = np.where(np.abs(values) < _NEXT_DECADE[exponents], _SCALE[exponents], _NEXT_SCALE[exponents])
     rounded: Reals = np.rint(values * scale) / scale
-    return np.where(exponent < -280, values, rounded)
+    return np.where(exponents < 64, values, rounded)
 
 
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(301)])
+# By a float's binary exponent, whose range spans two decades at most. This is quicker than a logarithm.
+_DECADES = np.clip(np.floor((np.arange(2048) - 1023) * np.log10(2)), -295, SIGNIFICANT_DIGITS - 2).astype(int)
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(308)])
+_NEXT_DECADE = 10.0 ** (_DECADES + 1)
+_SCALE, _NEXT_SCALE = (_POWERS_OF_TEN[SIGNIFICANT_DIGITS - less - _DECADES] for less in (1, 2))

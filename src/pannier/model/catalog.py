@@ -1,8 +1,10 @@
 """What is known of the items without looking at a transaction."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
@@ -55,7 +57,7 @@ class Catalog:
     def __len__(self) -> int:
         return len(self.places)
 
-    @property
+    @cached_property
     def ranks(self) -> Ints:
         """By place."""
         ranks = np.empty_like(self.places)
@@ -70,14 +72,11 @@ class Catalog:
         """The distinct ranks, ascending, of one item or several that a user named in `argument`."""
         named = list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
         kind = str if self.labels.dtype == pl.String else Integral
-        for item in named:
-            if not isinstance(item, kind):
+        places = [bisect_left(self.labels, item) if isinstance(item, kind) else len(self) for item in named]
+        for item, place in zip(named, places, strict=True):
+            if place == len(self) or self.labels[place] != item:
                 raise self._unknown(item, argument)
-        wanted = pl.Series(named, dtype=self.labels.dtype, strict=False)
-        for item, known in zip(named, wanted.is_in(self.labels.implode()), strict=True):
-            if not known:
-                raise self._unknown(item, argument)
-        return np.unique(self.ranks[self.labels.search_sorted(wanted).to_numpy()])
+        return np.array(sorted(set(self.ranks[places].tolist())), np.int32)
 
     def _unknown(self, item: object, argument: str) -> InputError:
         by_text = {str(label).casefold(): label for label in self.labels}

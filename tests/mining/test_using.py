@@ -1,0 +1,168 @@
+"""evaluate, supporting and recommend."""
+
+from functools import partial
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from naive.samples import medium
+from naive.strategies import databases
+from polars.testing import assert_frame_equal
+
+import pannier
+from pannier import InputError, Transactions
+
+GENERAL = {"max_antecedent_size": 2, "max_alternative_size": 2, "min_alternatives": 1}
+MINERS = {
+    "itemsets": pannier.frequent_itemsets,
+    "association": partial(pannier.association_rules, min_confidence=0.2),
+    "disjunctive": partial(pannier.disjunctive_rules, min_confidence=0.2, min_gain=0.05, **GENERAL),
+    "drmud": lambda data, min_count: pannier.drmud(data, minsup1=0.02, minsup2=0.1, k=3),
+    "dissociation": partial(pannier.dissociation_rules, max_join_count=0.2, max_lift=None),
+    "border": pannier.negative_border,
+}
+LETTERS = st.lists(
+    st.dictionaries(st.sampled_from("abcdef"), st.sampled_from([1, 1, 0.5, 0.2])), min_size=1, max_size=8
+)
+CERTAIN_LETTERS = st.lists(st.dictionaries(st.sampled_from("abcdef"), st.just(1)), min_size=1, max_size=8)
+BASKETS = LETTERS | CERTAIN_LETTERS
+
+
+def chance(basket, itemset):
+    product = 1
+    for item in itemset:
+        product *= basket.get(item, 0)
+    return product
+
+
+def chance_of_any(basket, itemsets):
+    none = 1
+    for itemset in itemsets:
+        none *= 1 - chance(basket, itemset)
+    return 1 - none
+
+
+def chance_of_row(basket, row):
+    if "alternatives" in row:
+        return chance(basket, row["antecedent"]) * chance_of_any(basket, row["alternatives"])
+    return chance(basket, row.get("itemset") or row["antecedent"] + row["consequent"])
+
+
+def ratio(above, below):
+    return above / below if below else None
+
+
+def assert_same_figures(evaluated, mined):
+    mined = mined.drop("p_adjusted", strict=False)
+    assert_frame_equal(evaluated.select(mined.columns), mined, rel_tol=1e-9, abs_tol=1e-9)
+
+
+@pytest.mark.parametrize("miner", MINERS)
+@given(databases(most_items=5))
+def test_evaluate_gives_the_mined_figures(miner, db):
+    mined = MINERS[miner](db.transactions, min_count=0.5).head(40)
+    assert_same_figures(pannier.evaluate(mined, db.transactions), mined)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("miner", ["itemsets", "association", "disjunctive", "dissociation"])
+@pytest.mark.parametrize("is_uncertain", [False, True])
+def test_evaluate_gives_the_mined_figures_on_occurrence_lists(miner, is_uncertain):
+    data = medium("sparse", is_uncertain).transactions
+    mined = MINERS[miner](data, min_count=12)
+    assert len(mined) > 20
+    assert_same_figures(pannier.evaluate(mined, data), mined)
+
+
+@pytest.mark.parametrize("miner", ["itemsets", "association", "disjunctive", "dissociation"])
+@given(BASKETS, BASKETS)
+def test_evaluate_on_other_data(miner, before, after):
+    mined = MINERS[miner](before, min_count=0.5).head(20)
+    for row in pannier.evaluate(mined, after).iter_rows(named=True):
+        count = sum(chance_of_row(basket, row) for basket in after)
+        assert row["join_count" if miner == "dissociation" else "count"] == pytest.approx(count)
+        if miner in ("association", "disjunctive"):
+            options = row.get("alternatives") or [row["consequent"]]
+            left = sum(chance(basket, row["antecedent"]) for basket in after)
+            right = sum(chance_of_any(basket, options) for basket in after)
+            assert row["confidence"] == pytest.approx(ratio(count, left))
+            assert row["lift"] == pytest.approx(ratio(count * len(after), left * right))
+
+
+def test_evaluate_leaves_out_what_depends_on_the_search_and_keeps_added_measures():
+    data = pannier.datasets.bernecker_figure_2()
+    rules = pannier.association_rules(data, min_count=1, min_probability=0.5)
+    evaluated = pannier.evaluate(pannier.add_measures(rules, "leverage"), data)
+    assert evaluated.columns == [*rules.drop("probability").columns, "leverage"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (pannier.to_text, "not its text"),
+        (lambda rules: rules.with_columns(antecedent=pl.col("antecedent").list.head(0)), "empty list"),
+        (lambda rules: rules.with_columns(antecedent=pl.lit([None], pl.List(pl.String))), "missing item"),
+        (lambda rules: rules.with_columns(antecedent=[1], consequent=[2]), "integers, but those of the data"),
+        (lambda rules: rules.drop("antecedent"), "not a result"),
+    ],
+)
+@pytest.mark.parametrize("use", [pannier.evaluate, pannier.recommend, pannier.supporting])
+def test_spoilt_results_are_refused(use, spoil, message):
+    rules = pannier.association_rules([["a", "b"]], min_count=1).head(1)
+    with pytest.raises(InputError, match=message):
+        use(spoil(rules), [["a"]])
+
+
+@pytest.mark.parametrize("miner", ["itemsets", "association", "disjunctive", "dissociation"])
+@given(BASKETS, BASKETS)
+def test_supporting(miner, before, after):
+    for row in MINERS[miner](before, min_count=0.5).head(3).iter_rows(named=True):
+        found = pannier.supporting(row, after)
+        wanted = {at: held for at, basket in enumerate(after) if (held := chance_of_row(basket, row))}
+        assert dict(found.select("transaction", "chance").rows()) == pytest.approx(wanted)
+        assert found["items"].to_list() == [sorted(after[at]) for at in found["transaction"]]
+        assert found["chance"].is_sorted(descending=True)
+
+
+def test_supporting_takes_any_form_of_row_and_gives_the_ids():
+    frame = pl.DataFrame({"id": ["x", "y", "y"], "item": ["a", "a", "b"]})
+    data = Transactions.from_long(frame, transaction="id", item="item")
+    itemsets = pannier.frequent_itemsets(data, min_count=1)
+    for row in (itemsets[-1], list(pannier.iter_itemsets(data))[-1], {"item_a": "a", "item_b": "b"}):
+        assert pannier.supporting(row, data).rows() == [("y", 1.0, ["a", "b"])]
+    with pytest.raises(InputError, match="one row"):
+        pannier.supporting(itemsets, data)
+    with pytest.raises(InputError, match="all text or all integers"):
+        pannier.supporting({"itemset": [1, "a"]}, data)
+
+
+@pytest.mark.parametrize("miner", ["association", "disjunctive"])
+@given(BASKETS, BASKETS, st.integers(1, 4))
+def test_recommend(miner, before, after, top):
+    rules = MINERS[miner](before, min_count=0.5).head(30)
+    ranked = rules.sort("confidence", "lift", descending=True, maintain_order=True).to_dicts()
+    wanted = []
+    for number, basket in enumerate(after):
+        offers = sorted(
+            (-chance(basket, rule["antecedent"]) * rule["confidence"], merit, item)
+            for merit, rule in enumerate(ranked)
+            for options in [rule.get("alternatives") or [rule["consequent"]]]
+            if chance(basket, rule["antecedent"]) and not chance_of_any(basket, options)
+            for option in options
+            for item in option
+            if item not in basket
+        )
+        best = {}
+        for _, merit, item in offers:
+            best.setdefault(item, ranked[merit]["antecedent"])
+        wanted += [(number, *offer, rank) for rank, offer in enumerate(list(best.items())[:top], 1)]
+    assert (
+        pannier.recommend(rules, after, top).select("basket", "item", "antecedent", "rank").rows() == wanted
+    )
+
+
+def test_recommend_refuses_rules_about_absence():
+    apart = pannier.dissociation_rules([["a"], ["b"]], min_count=1, max_join_count=0)
+    with pytest.raises(InputError, match="association or disjunctive"):
+        pannier.recommend(apart, [["a"]])
