@@ -112,7 +112,9 @@ def from_long(rows):
 def from_sparse(n):
     from scipy.sparse import csr_array
 
-    rows = long_rows(n).unique(["order", "number"])
+    rows = {
+        column.name: column.to_numpy() for column in long_rows(n).drop("item").unique(["order", "number"])
+    }
     return partial(Transactions.from_matrix, csr_array((rows["score"], (rows["order"], rows["number"]))))
 
 

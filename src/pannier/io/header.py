@@ -39,6 +39,8 @@ class Headed:
         if len(self.sample) < self.at + 3 or not is_id_name(self.names[0]):
             return False
         (label, *sums), before = self.sample[-1], self.sample[-2]
+        if not sums and " " in label and not any(" " in row[0] for row in self.sample[self.at + 1 : -1]):
+            return True
         return (
             bool(_TOTAL.fullmatch(label)) and label != before[0] and all(map(is_number, filter(None, sums)))
         )
