@@ -106,7 +106,7 @@ def test_a_search_that_goes_too_deep_is_refused():
 
 
 def test_a_result_that_cannot_fit_is_refused(monkeypatch):
-    monkeypatch.setattr(memory, "available_memory", lambda: 10**9)
+    monkeypatch.setattr(memory, "free_memory", lambda: 10**9)
     with pytest.raises(pannier.LimitExceeded, match="GB"):
         pannier.frequent_itemsets([range(30)], min_count=1, max_results=None)
     with pytest.raises(pannier.LimitExceeded, match="memory"):

@@ -13,7 +13,7 @@ import pannier
 from pannier import InputError, LimitExceeded
 from pannier.io import baskets as basket_reader
 from pannier.io import grid, quoting, source
-from pannier.model import limits
+from pannier.model import memory
 from pannier.model.text import printable
 
 EXPECTED = [{"thé": 0.85, "salt, fine": 1}, {"thé": 0.5}, {"milk": 0.25}]
@@ -193,8 +193,8 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(source, "MAX_FILE_BYTES", 10_000)
     with pytest.raises(LimitExceeded, match="10,000 bytes in one file"):
         read(gzip.compress(b"a\n" * 10_000))
-    monkeypatch.setattr(limits, "_NOT_WORTH_ASKING", 0)
-    monkeypatch.setattr(limits, "free_memory", lambda: 10)
+    monkeypatch.setattr(memory, "_NOT_WORTH_ASKING", 0)
+    monkeypatch.setattr(memory, "free_memory", lambda: 10)
     with pytest.raises(LimitExceeded, match=r"data.csv: Not enough memory"):
         read("a,b\na\n")
 

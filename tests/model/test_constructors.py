@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from pannier import InputError, LimitExceeded, Transactions
-from pannier.model import entries, labels, limits
+from pannier.model import entries, labels, memory
 from pannier.model.transactions import as_transactions
 
 CHANCE = st.sampled_from([0, 0.25, 0.5, 1]) | st.floats(1e-9, 1)
@@ -310,8 +310,8 @@ def test_limits(monkeypatch):
         Transactions.from_baskets([range(4)])
     with pytest.raises(LimitExceeded, match="2,147,483,647 entries"):
         Transactions.from_baskets([range(2**31)])
-    assert limits.free_memory() > 0
-    monkeypatch.setattr(limits, "free_memory", lambda: 10**8)
+    assert memory.free_memory() > 0
+    monkeypatch.setattr(memory, "free_memory", lambda: 10**8)
     with pytest.raises(LimitExceeded, match="Not enough memory"):
         Transactions.from_baskets([range(10**8)])
 

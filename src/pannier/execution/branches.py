@@ -139,7 +139,7 @@ def lay_out(job: Job, rows: Rows, occurrences: Longs, scope: Scope) -> Layout:
     ranks = np.arange(first, stop)
     starts = offsets_of(listed * ((low <= ranks) & (ranks < high) & (not is_dense)))
     require_memory(
-        8 * (len(listed) * width + int(starts[-1]) * (1 + is_uncertain)), "Indexing the transactions"
+        8 * (len(listed) * width + int(starts[-1]) * (1 + is_uncertain)), "indexing the transactions"
     )
     layout = Layout(
         first,

@@ -101,5 +101,5 @@ class Collector:
                 self._best = np.sort(np.concatenate([self._best, batch.best]))[-self._top :]
                 if len(self._best) == self._top:
                     self.bar = float(self._best[0])
-        require_memory(2 * self._bytes, f"Keeping the {self.limit.what} found so far")
+        require_memory(2 * self._bytes, f"keeping the {self.limit.what} found so far")
         return batch

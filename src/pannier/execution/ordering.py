@@ -46,7 +46,7 @@ def best_first(collector: Collector, batches: Sequence[Batch], records: Records)
         max(collector.rows, sum(map(len, tables))),
         offsets_of(np.array([len(b.lists) for b in batches], int)),
     )
-    require_memory(rows * 200 + int(bases[-1]) * 20, f"A result of {rows:,} {collector.limit.what}")
+    require_memory(rows * 200 + int(bases[-1]) * 20, f"a result of {rows:,} {collector.limit.what}")
     lists = np.empty(bases[-1], np.int32)
 
     def prepare(at: int) -> None:

@@ -77,5 +77,5 @@ class Workspace:
 
 
 def _enlarged(size: int, bytes_each: int, factor: int) -> int:
-    require_memory(size * factor * bytes_each, "The search")
+    require_memory(size * factor * bytes_each, "the search")
     return size * factor

@@ -46,7 +46,8 @@ class Offer(NamedTuple):
     """An antecedent, and the alternatives that it may have."""
 
     antecedent: Ints
-    count: float
+    frequency: float
+    """The count of the antecedent."""
     vector: Array
     gathered: Gathered
     ranks: Ints
@@ -62,7 +63,7 @@ class Choice(NamedTuple):
     """The first `size` alternatives of `Offer.chosen`."""
 
     size: int
-    count: float
+    covered: float
     parts: Matrix
     """The vector that none covers, and then that which each alone covers."""
     worths: Reals
@@ -92,7 +93,7 @@ def choose(
     if choice.size > DEEPEST:
         raise TooDeep
     size, width = choice.size + 1, choice.parts.width
-    needed, spare = max(query.floor, query.min_confidence * offer.count), query.max_alternatives - size
+    needed, spare = max(query.floor, query.min_confidence * offer.frequency), query.max_alternatives - size
     numbers, gains, best_later = _survey(query, offer, choice, candidates, needed, scratch)
     parts, worths = (
         Matrix(take(scratch, (size + 1) * width, offer.vector), width),
@@ -101,18 +102,18 @@ def choose(
     mark = scratch[TOP]
     for at in range(len(numbers)):
         checkpoint(sink)
-        scratch[TOP], count = mark, choice.count + gains[at]
+        scratch[TOP], count = mark, choice.covered + gains[at]
         later = min(spare, len(numbers) - at - 1)
         if count + later * best_later[at] < needed or size + later < query.min_alternatives:
             continue
         slots = _slots(offer, numbers[at])[0]
         slot = product(offer.gathered, slots)
         least, most = _outside(query, offer, choice, slots, slot, len(sink.best) > 0)
-        reachable = min(count + later * best_later[at], offer.count)
+        reachable = min(count + later * best_later[at], offer.frequency)
         if _lift(query, offer, reachable, least) < bar(sink):
             continue
         least_worth = _weigh(query, offer, choice, slot, gains[at], worths)
-        if least_worth < query.min_gain * offer.count:
+        if least_worth < query.min_gain * offer.frequency:
             continue
 
         offer.chosen[choice.size] = numbers[at]
@@ -135,7 +136,7 @@ def choose(
                 sink,
                 (
                     count,
-                    offer.count,
+                    offer.frequency,
                     least_worth,
                     probability,
                     float(_list_rule(offer, size, sink)),
@@ -172,9 +173,9 @@ def _survey(
         take(scratch, size, np.float64),
         take(scratch, size, np.float64),
     )
-    least, kept = query.min_gain * offer.count, 0
+    least, kept = query.min_gain * offer.frequency, 0
     if choice.size + 1 == query.max_alternatives:
-        least = max(least, needed - choice.count - needed * 1e-15)
+        least = max(least, needed - choice.covered - needed * 1e-15)
     for at in range(size):
         slots, is_free = _slots(offer, candidates.numbers[at])[0], candidates.gains[at] >= least
         for member in range(len(slots)):
@@ -202,22 +203,22 @@ def _outside(
         rarest = min(rarest, query.counts[offer.ranks[slots[at]]])
     outside = max(rarest - overlap(offer.vector, offer.gathered, slot), 0.0)
     least = max(choice.outside_least, outside if len(slots) == 1 else 0.0)
-    return least, min(choice.outside_most + outside, query.transactions - offer.count)
+    return least, min(choice.outside_most + outside, query.transactions - offer.frequency)
 
 
 @inline
 def _lift(query: Query, offer: Offer, count: float, outside: float) -> float:
-    return count * query.transactions / (offer.count * (count + outside))
+    return count * query.transactions / (offer.frequency * (count + outside))
 
 
 @inline
 def _weigh(query: Query, offer: Offer, choice: Choice, slot: int, gain: float, worths: Reals) -> float:
-    """Write what each alternative alone covers once `slot` joins, and return the least. Stops at too little."""
+    """Write what each alternative alone covers once `slot` joins. Return the least, or any too little."""
     least = worths[choice.size] = gain
     for at in range(choice.size - 1, -1, -1):
         worths[at] = max(choice.worths[at] - overlap(column(choice.parts, at + 1), offer.gathered, slot), 0.0)
         least = min(least, worths[at])
-        if least < query.min_gain * offer.count:
+        if least < query.min_gain * offer.frequency:
             break
     return least
 
@@ -247,7 +248,7 @@ def _probability(offer: Offer, choice: Choice, spared: int, odds: Odds, scratch:
 @inline
 def _can_spare_one(offer: Offer, choice: Choice, needed: float, odds: Odds | None, scratch: Longs) -> bool:
     for at in range(choice.size if choice.size > 1 else 0):
-        if choice.count - choice.worths[at] >= needed:
+        if choice.covered - choice.worths[at] >= needed:
             if odds is None:
                 return True
             if _probability(offer, choice, at + 1, odds, scratch) >= odds.least:

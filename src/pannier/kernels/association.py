@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pannier.kernels.jit import helper, inline, kernel
+from pannier.kernels.lanes import signed, unsigned
 from pannier.kernels.lattice import MISSING, ROOT, Lattice, child
 from pannier.kernels.scratch import take
 from pannier.kernels.sink import Sink, admit, bar, checkpoint, record
@@ -89,7 +90,7 @@ def mine_rules(lattice: Lattice, start: int, stop: int, query: Query, sink: Sink
 
 @inline
 def _without(lattice: Lattice, node: int, position: int) -> int:
-    return int(np.int64(lattice.subsets[np.uint64(lattice.starts[np.uint64(node)] + position)]))
+    return signed(lattice.subsets[unsigned(lattice.starts[unsigned(node)] + position)])
 
 
 @helper

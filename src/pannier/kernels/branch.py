@@ -16,7 +16,7 @@ from pannier.kernels.columns import (
     zero,
 )
 from pannier.kernels.jit import helper, inline
-from pannier.kernels.lanes import is_bitmap, padded, width_of
+from pannier.kernels.lanes import is_bitmap, padded, signed, unsigned, width_of
 from pannier.kernels.layout import Layout
 from pannier.kernels.scratch import take
 from pannier.kernels.sorting import SPARE, sort_into
@@ -84,7 +84,7 @@ def tally(branch: Branch, table: Table, floor: float, skip: Ints, scratch: Longs
             item = items[entry]
             before = occurrences[item]
             occurrences[item] = before + 1
-            seen[np.uint64(distinct)] = item
+            seen[unsigned(distinct)] = item
             distinct += before == 0
             if not is_bitmap(branch.chances):
                 table.counts[item] += weight * branch.chances[entry]
@@ -94,7 +94,7 @@ def tally(branch: Branch, table: Table, floor: float, skip: Ints, scratch: Longs
     unsorted = take(scratch, distinct + SPARE, np.int32)
     size = 0
     for at in range(distinct):
-        unsorted[np.uint64(size)] = seen[at]
+        unsorted[unsigned(size)] = seen[at]
         size += (occurrences[seen[at]] if is_bitmap(branch.chances) else table.counts[seen[at]]) >= floor
     found = take(scratch, size, np.int32)
     sort_into(unsorted, size, found)
@@ -174,8 +174,8 @@ def deliver(
             to = cursors[branch.items[entry]]
             if to >= 0:
                 cursors[branch.items[entry]] = to + 1
-                spans[2 * np.int64(to)] = np.int64(begin) if looks_back else np.int64(entry) + 1
-                spans[2 * np.int64(to) + 1] = end
+                spans[2 * signed(to)] = signed(begin) if looks_back else signed(entry) + 1
+                spans[2 * signed(to) + 1] = end
                 if uncertain:
                     weights[to] = branch.weights[row] * branch.chances[entry]
     for at in range(len(starts)):

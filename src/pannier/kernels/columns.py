@@ -18,6 +18,7 @@ from pannier.kernels.lanes import (
     popcount,
     store,
     total,
+    unsigned,
     width_of,
     without,
 )
@@ -56,7 +57,7 @@ def put(cells: Array, start: int, row: int, chances: Array, entry: int) -> None:
         at = np.uint64(start + (row >> 6))
         cells[at] = np.uint64(cells[at]) | np.uint64(1) << np.uint64(row & 63)
     else:
-        cells[np.uint64(start + row)] = chances[entry]
+        cells[unsigned(start + row)] = chances[entry]
 
 
 @helper
@@ -223,7 +224,7 @@ def _pack_bits(source: Array, mask: Array, used: Array, out: Array) -> None:
         wanted = np.uint64(mask[used[at]])
         bits, shift = extract(np.uint64(source[used[at]]), wanted), np.uint64(written & 63)
         word |= bits << shift
-        out[np.uint64(written >> 6)] = word
+        out[unsigned(written >> 6)] = word
         if (written & 63) + popcount(wanted) >= 64:
             word = bits >> np.uint64(1) >> (np.uint64(63) - shift)
         written += popcount(wanted)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pannier.kernels.jit import helper, inline
+from pannier.kernels.lanes import unsigned
 from pannier.kernels.sink import Sink, admit, bar, record, reserve
 from pannier.kernels.sorting import sort_into
 from pannier.model.arrays import Ints
@@ -51,7 +52,8 @@ class Trail(NamedTuple):
 class Node(NamedTuple):
     """An itemset: the first `length` items of the trail, of which `size` are required."""
 
-    count: float
+    mean: float
+    """Of its count."""
     variance: float
     probability: float
     length: int
@@ -85,17 +87,17 @@ def report(query: Query, node: Node, trail: Trail, sink: Sink) -> None:
         last = node.length - 1
         while trail.optional[last]:
             last -= 1
-        admit(sink, node.count, 1)
-        record(sink, (node.count, float(trail.items[last]), float(node.size), node.probability))
+        admit(sink, node.mean, 1)
+        record(sink, (node.mean, float(trail.items[last]), float(node.size), node.probability))
         return
-    start, reported, worth = -1, 0, score(query, node.count, node.probability)
+    start, reported, worth = -1, 0, score(query, node.mean, node.probability)
     for size in range(max(node.size, query.min_size), min(node.length, query.max_size) + 1):
         rows = _binomial(node.length - node.size, size - node.size)
         if 0 < len(sink.best) <= reported or not admit(sink, worth, rows):
             return
         if start < 0:
             start = _list_cube(query.places, trail, node.length, sink)
-        record(sink, (node.count, float(start), float(size), float(rows)))
+        record(sink, (node.mean, float(start), float(size), float(rows)))
         if query.is_uncertain:
             record(sink, (node.variance, node.probability))
         reported += rows
@@ -115,7 +117,7 @@ def _binomial(items: int, chosen: int) -> int:
 @inline
 def _list_cube(places: Ints, trail: Trail, length: int, sink: Sink) -> int:
     for at in range(length):
-        trail.unsorted[at] = 2 * places[np.uint32(trail.items[at])] + trail.optional[at]
+        trail.unsorted[at] = 2 * places[unsigned(trail.items[at])] + trail.optional[at]
     start = reserve(sink, length + 1)
     sink.lists[start] = length
     sort_into(trail.unsorted, length, sink.lists[start + 1 :])

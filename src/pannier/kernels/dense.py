@@ -32,7 +32,7 @@ from pannier.kernels.growth import (
     report_once,
 )
 from pannier.kernels.jit import helper, inline, kernel, recursive
-from pannier.kernels.lanes import is_bitmap, width_of
+from pannier.kernels.lanes import is_bitmap, signed, width_of
 from pannier.kernels.layout import Layout, Piece
 from pannier.kernels.odds import Odds, is_settled
 from pannier.kernels.scratch import TOP, take
@@ -79,7 +79,7 @@ def mine_columns(
                 search,
                 odds,
                 node,
-                Columns(layout.matrix, ranks, mask, np.int64(AS_IT_IS), slots, slot),
+                Columns(layout.matrix, ranks, mask, signed(AS_IT_IS), slots, slot),
                 scratch,
             )
 
@@ -96,7 +96,7 @@ def search_columns(search: Search, odds: Odds | None, node: Node, columns: Colum
     size = overlaps(
         columns.mask,
         columns.own,
-        node.count,
+        node.mean,
         matrix,
         columns.slots,
         floor_now(query, search.sink),
@@ -106,7 +106,7 @@ def search_columns(search: Search, odds: Odds | None, node: Node, columns: Colum
     kept = earlier = 0
     for at in range(size):
         slot, count, variance, probability = found.slots[at], found.counts[at], found.variances[at], 1.0
-        if query.kind != NODES and _is_perfect(column(matrix, slot), count, mask, node.count):
+        if query.kind != NODES and _is_perfect(column(matrix, slot), count, mask, node.mean):
             if slot < columns.later:
                 return
             node = absorb(search, node, ranks[slot])
@@ -138,17 +138,15 @@ def search_columns(search: Search, odds: Odds | None, node: Node, columns: Colum
             for at in range(earlier, kept):
                 whole = absorb(search, whole, ranks[slots[at]])
             if node.depth > 1 or search.piece.low == 0:
-                looking_back = Columns(
-                    matrix, ranks, joint, np.int64(AS_IT_IS), slots[:earlier], columns.later
-                )
+                looking_back = Columns(matrix, ranks, joint, signed(AS_IT_IS), slots[:earlier], columns.later)
                 search_columns(search, odds, whole, looking_back, scratch)
             return
 
     if kept - earlier >= (10 if is_bitmap(mask) else 5) and matrix.width > 16:
-        mask, matrix, ranks = _tightened(mask, node.count, matrix, ranks, slots, scratch)
+        mask, matrix, ranks = _tightened(mask, node.mean, matrix, ranks, slots, scratch)
     mark, looks_back = scratch[TOP], query.kind >= CLOSED
     for at in range(earlier, kept):
-        scratch[TOP], slot = mark, np.int64(slots[at])
+        scratch[TOP], slot = mark, signed(slots[at])
         if may_descend(search, node, ranks[slot]) and is_wanted(
             search, found.counts[at], probabilities[at], odds
         ):
@@ -171,7 +169,7 @@ def _is_perfect(cells: Array, joint_count: float, mask: Array, count: float) -> 
 
 @helper
 def _join_all(mask: Array, matrix: Matrix, slots: Ints, floor: float, joint: Array) -> tuple[float, float]:
-    """Write the column of an itemset with all of `slots`. Return its count and variance, or 0 below `floor`."""
+    """Write the column of `mask` with all of `slots`. Return its count and variance, or 0 below `floor`."""
     for at in range(len(slots)):
         if intersect(joint if at else mask, column(matrix, slots[at]), joint) < floor:
             return 0.0, 0.0

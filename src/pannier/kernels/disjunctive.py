@@ -8,6 +8,7 @@ from pannier.kernels.branch import Partners, new_table, pair_counts
 from pannier.kernels.columns import Matrix, column, measure
 from pannier.kernels.gather import Gathered, copy, gather, keep, overlap
 from pannier.kernels.jit import helper, inline, kernel
+from pannier.kernels.lanes import signed
 from pannier.kernels.layout import Layout, Piece
 from pannier.kernels.odds import Odds
 from pannier.kernels.scratch import TOP, claim, fill, take
@@ -112,7 +113,7 @@ def _offer_alternatives(
         query,
         odds,
         offer,
-        Choice(np.int64(0), 0.0, Matrix(vector, len(vector)), counts, 0.0, 0.0),
+        Choice(signed(0), 0.0, Matrix(vector, len(vector)), counts, 0.0, 0.0),
         candidates,
         sink,
         scratch,
@@ -124,7 +125,7 @@ def _offer_alternatives(
 def _list_alternatives(offer: Offer, query: Query, counts: Reals, sink: Sink, scratch: Longs) -> int:
     """Write the itemsets that meet the antecedent often enough, and their counts with it. Return how many."""
     floor, longest, width = (
-        max(query.alternative_floor, query.min_gain * offer.count),
+        max(query.alternative_floor, query.min_gain * offer.frequency),
         offer.members.width - 1,
         len(offer.vector),
     )

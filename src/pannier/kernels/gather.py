@@ -10,7 +10,19 @@ import numpy as np
 from pannier.kernels.branch import Partners, Table, open_branch, own_column, rows_in
 from pannier.kernels.columns import column, fill_rows, intersect, possible_rows, put, repack, zero
 from pannier.kernels.jit import helper, inline
-from pannier.kernels.lanes import LANES, both, is_bitmap, load, mass, nothing, store, total, width_of, without
+from pannier.kernels.lanes import (
+    LANES,
+    both,
+    is_bitmap,
+    load,
+    mass,
+    nothing,
+    signed,
+    store,
+    total,
+    width_of,
+    without,
+)
 from pannier.kernels.layout import Layout
 from pannier.kernels.scratch import TOP, claim, fill, take, view
 from pannier.model.arrays import Array, Ints, Longs
@@ -63,7 +75,7 @@ def _gather_from_rows(
     written = take(scratch, len(starts), np.int64)
     for slot in range(len(partners.items)):
         table.slots[partners.items[slot]], written[slot] = slot, 0
-        occurrences = np.int64(partners.occurrences[slot])
+        occurrences = signed(partners.occurrences[slot])
         if 3 * occurrences >= len(own):
             starts[slot] = claim(scratch, 8 * len(own))
             zero(view(scratch, starts[slot], len(own), own))
@@ -89,7 +101,7 @@ def _gather_from_rows(
 
 @inline
 def _listing(gathered: Gathered, slot: int) -> tuple[Array, Array]:
-    start, size = gathered.starts[slot], np.int64(gathered.listed[slot])
+    start, size = gathered.starts[slot], signed(gathered.listed[slot])
     chances = view(gathered.scratch, start + (size + 1) // 2, size, gathered.own)
     return view(gathered.scratch, start, size, np.uint32), chances
 
@@ -107,7 +119,7 @@ def overlap(vector: Array, gathered: Gathered, slot: int) -> float:
     held, even, odd = 0, 0.0, 0.0
     for at in range(len(rows)):
         if is_bitmap(vector):
-            held += np.int64(
+            held += signed(
                 np.uint64(vector[rows[at] >> np.uint32(6)]) >> np.uint64(rows[at] & np.uint32(63))
                 & np.uint64(1)
             )
@@ -125,7 +137,7 @@ def keep(vector: Array, gathered: Gathered, slot: int, out: Array) -> None:
     zero(out)
     rows, chances = _listing(gathered, slot)
     for at in range(len(rows)):
-        row = np.int64(rows[at])
+        row = signed(rows[at])
         if is_bitmap(vector):
             out[row >> 6] = np.uint64(out[row >> 6]) | np.uint64(vector[row >> 6]) & _bit(row)
         else:
@@ -143,7 +155,7 @@ def drop(vector: Array, gathered: Gathered, slot: int, out: Array) -> None:
     copy(vector, out)
     rows, chances = _listing(gathered, slot)
     for at in range(len(rows)):
-        row = np.int64(rows[at])
+        row = signed(rows[at])
         if is_bitmap(vector):
             out[row >> 6] = np.uint64(out[row >> 6]) & ~_bit(row)
         else:
@@ -165,7 +177,7 @@ def _bit(row: int) -> np.uint64:
 def product(gathered: Gathered, slots: Ints) -> int:
     """The slot of an itemset's column. For several items it lasts until the next call."""
     if len(slots) == 1:
-        return int(np.int64(slots[0]))
+        return signed(slots[0])
     spare, width = len(gathered.starts) - 2, len(gathered.own)
     fill_rows(
         view(gathered.scratch, gathered.starts[spare], width, gathered.own),

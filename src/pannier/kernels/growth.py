@@ -104,4 +104,4 @@ def absorb(search: Search, node: Node, item: int) -> Node:
     optional = int(search.query.kind < CLOSED)
     search.trail.items[node.length], search.trail.optional[node.length] = item, optional
     size = node.size + 1 - optional
-    return Node(node.count, node.variance, node.probability, node.length + 1, size, node.depth)
+    return Node(node.mean, node.variance, node.probability, node.length + 1, size, node.depth)

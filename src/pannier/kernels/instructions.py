@@ -20,7 +20,7 @@ _FUSED = ("contract",)
 Definition = tuple[Any, Callable[..., Any]]
 
 
-class LanesType(types.Type):  # type: ignore[misc]
+class LanesType(types.Type):
     """Eight float64 or uint64 values in vector registers."""
 
     def __init__(self, dtype: Any) -> None:
@@ -70,7 +70,8 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, p
 def load(typing: Any, array: Any, at: Any) -> Definition:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
-        return builder.load(_address(context, builder, array, *values, pointee=vector), align=8, typ=vector)
+        address = _address(context, builder, array, values[0], values[1], vector)
+        return builder.load(address, align=8, typ=vector)
 
     return LanesType(array.dtype)(array, types.int64), emit
 
@@ -162,7 +163,7 @@ def count_below(typing: Any, values: Any, at: Any, limit: Any) -> Definition:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(_INT, 16)
         loaded = builder.load(
-            _address(context, builder, values, *arguments[:2], pointee=vector), align=4, typ=vector
+            _address(context, builder, values, arguments[0], arguments[1], vector), align=4, typ=vector
         )
         below = builder.icmp_signed("<", loaded, _spread(builder, arguments[2], vector))
         return builder.zext(builder.ctpop(builder.bitcast(below, ir.IntType(16))), _LONG)

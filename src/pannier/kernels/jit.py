@@ -7,14 +7,13 @@ spares every call its reference counting, and lets a cached kernel load without 
 import hashlib
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import intrinsic, overload, register_jitable
@@ -53,8 +52,10 @@ def kernel(function: Function) -> Function:
     if numba.config.DISABLE_JIT:
         return function
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles
+    try:
         dispatcher._cache = _KernelCache(function)
+    except RuntimeError:  # no folder is writable
+        dispatcher._cache = _NoCache()
     return cast(Function, dispatcher)
 
 
@@ -104,9 +105,14 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         with self._guard_against_spurious_io_errors():
             if (compiled := self._load_overload(signature, context)) is not None:
                 return compiled
-        _announce_compiling()
+        _announce("compiling for this machine, which happens once and takes a few seconds")
         context.refresh()
         return None
+
+
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce("compiling, as every run must until NUMBA_CACHE_DIR names a folder that can be written")
 
 
 @cache
@@ -120,5 +126,5 @@ def _digest_of_sources() -> bytes:
 
 
 @cache
-def _announce_compiling() -> None:
-    print("pannier: compiling for this machine, which happens once and takes a few seconds", file=sys.stderr)
+def _announce(message: str) -> None:
+    print(f"pannier: {message}", file=sys.stderr)

@@ -5,7 +5,8 @@ data, one float64 cell each on uncertain data. Columns are padded with zeros to 
 these terms, a kernel serves both kinds of data. Lanes also add, subtract and multiply.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +16,11 @@ from pannier.kernels.jit import compiled_as, inline, specialised
 from pannier.model.arrays import Array
 
 Lanes = Array
+
+signed = cast(Callable[[Any], int], np.int64)
+"""Widens a number, and makes a literal one like any other."""
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""Marks an index as not negative, which spares a hot loop the test for counting from the end."""
 
 
 @specialised(instructions.is_bitmap)

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pannier.kernels.cubes import COUNT, ITEM, NODE_PROBABILITY, SIZE
 from pannier.kernels.jit import inline, kernel
+from pannier.kernels.lanes import signed, unsigned
 from pannier.model.arrays import Array, Ints, Longs, Reals
 
 ROOT, MISSING = 0, -1
@@ -34,16 +33,16 @@ def find(lasts: Ints, start: int, stop: int, item: int) -> int:
     size = stop - start
     while size > 1:
         half = size >> 1
-        start += half * (lasts[np.uint64(start + half)] <= item)
+        start += half * (lasts[unsigned(start + half)] <= item)
         size -= half
-    return start if size > 0 and lasts[np.uint64(start)] == item else MISSING
+    return start if size > 0 and lasts[unsigned(start)] == item else MISSING
 
 
 @inline
 def child(lattice: Lattice, node: int, item: int) -> int:
     """The number of an itemset with one later rank added."""
     if node <= ROOT:
-        return int(np.int64(lattice.singles[item])) if node == ROOT else MISSING
+        return signed(lattice.singles[item]) if node == ROOT else MISSING
     return find(lattice.lasts, lattice.children[node], lattice.children[node + 1], item)
 
 
@@ -69,7 +68,7 @@ def link_nodes(lattice: Lattice, parents: Ints, places: Ints, spelt: Array, star
         place, before = places[item], 0
         for at in range(inherited):
             lattice.ranks[to + at] = lattice.ranks[source + at]
-            lattice.subsets[to + at] = child(lattice, np.int64(lattice.subsets[source + at]), item)
+            lattice.subsets[to + at] = child(lattice, signed(lattice.subsets[source + at]), item)
             is_before = spelt[source + at] < place
             spelt[to + at + 1 - is_before] = spelt[source + at]
             before += is_before

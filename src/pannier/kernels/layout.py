@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pannier.kernels.columns import Matrix, put, zero
 from pannier.kernels.jit import inline, kernel
-from pannier.kernels.lanes import is_bitmap, width_of
+from pannier.kernels.lanes import is_bitmap, signed, unsigned, width_of
 from pannier.model.arrays import Array, Longs, Reals, Rows
 
 _FEW_CELLS = 1 << 16
@@ -60,8 +58,8 @@ def fill_matrix(rows: Rows, first: int, start: int, stop: int, matrix: Matrix) -
         zero(cells[at + width_of(start, cells) : at + width_of(stop, cells)])
     for row in range(start, stop):
         entry, begin = rows.offsets[row + 1] - 1, rows.offsets[row]
-        while entry >= begin and rows.items[np.uint64(entry)] >= first:
-            put(cells, (rows.items[np.uint64(entry)] - first) * width, row, rows.chances, np.uint64(entry))
+        while entry >= begin and rows.items[unsigned(entry)] >= first:
+            put(cells, (rows.items[unsigned(entry)] - first) * width, row, rows.chances, unsigned(entry))
             entry -= 1
 
 
@@ -71,16 +69,16 @@ def list_occurrences(offsets: Longs, layout: Layout, low: int, high: int, cursor
     items, spans, first = layout.items, layout.spans, layout.first
     for row in range(len(offsets) - 1):
         begin, end = offsets[row], offsets[row + 1]
-        while layout.looks_back and begin < end and items[np.uint64(begin)] < first:
+        while layout.looks_back and begin < end and items[unsigned(begin)] < first:
             begin += 1
         entry = end - 1
-        while entry >= begin and items[np.uint64(entry)] >= low:
-            item = np.int64(items[np.uint64(entry)])
+        while entry >= begin and items[unsigned(entry)] >= low:
+            item = signed(items[unsigned(entry)])
             if item < high:
-                at = cursors[np.uint64(item - first)]
-                cursors[np.uint64(item - first)] = at + 1
-                spans[np.uint64(2 * at)] = begin if layout.looks_back else entry + 1
-                spans[np.uint64(2 * at + 1)] = end
+                at = cursors[unsigned(item - first)]
+                cursors[unsigned(item - first)] = at + 1
+                spans[unsigned(2 * at)] = begin if layout.looks_back else entry + 1
+                spans[unsigned(2 * at + 1)] = end
                 if not is_bitmap(layout.chances):
-                    layout.weights[np.uint64(at)] = layout.chances[np.uint64(entry)]
+                    layout.weights[unsigned(at)] = layout.chances[unsigned(entry)]
             entry -= 1

@@ -1,8 +1,7 @@
 """Copying lists of items into the order of a result."""
 
-import numpy as np
-
 from pannier.kernels.jit import kernel
+from pannier.kernels.lanes import unsigned
 from pannier.model.arrays import Array, Longs
 
 
@@ -12,4 +11,4 @@ def copy_lists(source: Array, starts: Longs, offsets: Longs, out: Array) -> None
     for row in range(len(starts)):
         shift = starts[row] - offsets[row]
         for at in range(offsets[row], offsets[row + 1]):
-            out[np.uint64(at)] = source[np.uint64(at + shift)]
+            out[unsigned(at)] = source[unsigned(at + shift)]

@@ -1,9 +1,7 @@
 """Sorting inside kernels, and sharing records out so that threads can sort them."""
 
-import numpy as np
-
 from pannier.kernels.jit import helper, inline, kernel
-from pannier.kernels.lanes import count_below
+from pannier.kernels.lanes import count_below, unsigned
 from pannier.kernels.scratch import fill
 from pannier.model.arrays import Array, Ints, Longs, Reals
 
@@ -24,12 +22,12 @@ def sort_into(values: Ints, size: int, out: Ints) -> None:
         _shell_sort(out[:size], None)
         return
     for at in range(SPARE):
-        values[np.uint64(size + at)] = 2**31 - 1
+        values[unsigned(size + at)] = 2**31 - 1
     for at in range(size):
         smaller = 0
         for start in range(0, size, 16):
             smaller += count_below(values, start, values[at])
-        out[np.uint64(smaller)] = values[at]
+        out[unsigned(smaller)] = values[at]
 
 
 @helper
@@ -48,10 +46,10 @@ def _shell_sort(values: Ints, keys: Reals | None) -> None:
         gap = max(1, gap * 5 // 16)
         for at in range(gap, len(values)):
             value, hole = values[at], at
-            while hole >= gap and _goes_before(value, values[np.uint64(hole - gap)], keys):
-                values[np.uint64(hole)] = values[np.uint64(hole - gap)]
+            while hole >= gap and _goes_before(value, values[unsigned(hole - gap)], keys):
+                values[unsigned(hole)] = values[unsigned(hole - gap)]
                 hole -= gap
-            values[np.uint64(hole)] = value
+            values[unsigned(hole)] = value
 
 
 @inline
@@ -68,7 +66,7 @@ def find_buckets(keys: Reals, dividers: Reals, buckets: Array, sizes: Longs) -> 
     step = (len(dividers) + 1) >> 1
     while step:  # one step of every key's binary search at a time, so that no load waits for another
         for at in range(len(keys)):
-            buckets[at] += step * (dividers[np.uint64(buckets[at] + step - 1)] > keys[at])
+            buckets[at] += step * (dividers[unsigned(buckets[at] + step - 1)] > keys[at])
         step >>= 1
     for at in range(len(keys)):
         sizes[buckets[at]] += 1
@@ -78,7 +76,7 @@ def find_buckets(keys: Reals, dividers: Reals, buckets: Array, sizes: Longs) -> 
 def move_to_buckets(records: Reals, buckets: Array, cursors: Longs, out: Reals) -> None:
     """Copy each record to the next free row of its bucket."""
     for at in range(len(records)):
-        to = np.uint64(cursors[buckets[at]])
+        to = unsigned(cursors[buckets[at]])
         cursors[buckets[at]] += 1
         for figure in range(records.shape[1]):
             out[to, figure] = records[at, figure]

@@ -34,7 +34,7 @@ from pannier.kernels.growth import (
     report_once,
 )
 from pannier.kernels.jit import inline, kernel, recursive
-from pannier.kernels.lanes import is_bitmap
+from pannier.kernels.lanes import is_bitmap, signed
 from pannier.kernels.layout import Layout, Piece, prefers_columns
 from pannier.kernels.odds import Odds
 from pannier.kernels.scratch import TOP, take
@@ -70,7 +70,7 @@ def _search_lists(
     items, counts, occurrences = tally(branch, table, floor_now(query, search.sink), held, scratch)
     kept = earlier = volume = 0
     for at in range(len(items)):
-        if query.kind != NODES and _is_perfect(branch, items[at], counts[at], occurrences[at], node.count):
+        if query.kind != NODES and _is_perfect(branch, items[at], counts[at], occurrences[at], node.mean):
             if items[at] < held[-1]:
                 return
             node = absorb(search, node, items[at])
@@ -91,7 +91,7 @@ def _search_lists(
         for slot in range(kept):
             slots[slot] = slot
         search_columns(
-            search, odds, node, Columns(matrix, items, mask, np.int64(AS_IT_IS), slots, earlier), scratch
+            search, odds, node, Columns(matrix, items, mask, signed(AS_IT_IS), slots, earlier), scratch
         )
         return
 

@@ -200,7 +200,7 @@ def _series(sums: Reals, half_angle: Lanes, sine: Lanes, cosine: Lanes) -> Compl
 
 @inline
 def _exp(power: Complex) -> Complex:
-    """Taylor's series for a 64th of the power, squared six times. The leading 1 is kept apart till the end."""
+    """Taylor's series for a 64th of the power, squared six times. The leading 1 is added last."""
     real = imaginary = splat(0.0)
     for term in range(12, 0, -1):
         share = splat(1 / (64 * term))

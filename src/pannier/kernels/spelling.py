@@ -4,7 +4,7 @@ import numpy as np
 
 from pannier.kernels.cubes import ROWS, SIZE, START
 from pannier.kernels.jit import inline, kernel
-from pannier.kernels.lanes import lowest_bit, popcount
+from pannier.kernels.lanes import lowest_bit, popcount, signed, unsigned
 from pannier.kernels.scratch import take
 from pannier.model.arrays import Array, Longs, Reals
 
@@ -17,38 +17,38 @@ def spell_cubes(records: Reals, lists: Array, offsets: Longs, places: Array, scr
     """
     longest = 0
     for at in range(len(records)):
-        longest = max(longest, np.int64(lists[np.uint64(records[at, START])]))
+        longest = max(longest, signed(lists[unsigned(records[at, START])]))
     optional, chosen = take(scratch, longest + 1, np.uint32), take(scratch, longest, np.uint32)
     held = take(scratch, (longest + 63) >> 6, np.uint64)
     row = written = offsets[0] = 0
     for at in range(len(records)):
-        start = np.int64(records[at, START]) + 1
-        length, choices = np.int64(lists[start - 1]), 0
+        start = signed(records[at, START]) + 1
+        length, choices = signed(lists[start - 1]), 0
         words = (length + 63) >> 6
         for word in range(words):
             bits = np.uint64(0)
             for position in range(64 * word, min(64 * word + 64, length)):
-                is_optional = np.int64(lists[np.uint64(start + position)] & 1)
-                optional[np.uint64(choices)] = position
+                is_optional = signed(lists[unsigned(start + position)] & 1)
+                optional[unsigned(choices)] = position
                 bits, choices = (
                     bits | np.uint64(1 - is_optional) << np.uint64(position & 63),
                     choices + is_optional,
                 )
             held[word] = bits
-        picks = np.int64(records[at, SIZE]) - (length - choices)
+        picks = signed(records[at, SIZE]) - (length - choices)
         for pick in range(picks):
             chosen[pick] = pick
             _flip(held, optional[pick])
-        for nth in range(np.int64(records[at, ROWS])):
+        for nth in range(signed(records[at, ROWS])):
             if nth:
                 _next_combination(chosen, picks, choices, optional, held)
             for word in range(words):
                 bits = held[word]
                 for _ in range(popcount(bits)):
-                    places[np.uint64(written)] = lists[np.uint64(start + 64 * word) + lowest_bit(bits)] >> 1
+                    places[unsigned(written)] = lists[unsigned(start + 64 * word) + lowest_bit(bits)] >> 1
                     bits, written = bits & (bits - np.uint64(1)), written + 1
             row += 1
-            offsets[np.uint64(row)] = written
+            offsets[unsigned(row)] = written
 
 
 @inline
@@ -64,7 +64,7 @@ def _next_combination(chosen: Array, picks: int, choices: int, optional: Array, 
     while chosen[pick] == choices - picks + pick:
         pick -= 1
         _flip(held, optional[chosen[pick]])
-    moved = np.int64(chosen[pick]) + 1 - pick
+    moved = signed(chosen[pick]) + 1 - pick
     for later in range(pick, picks):
         chosen[later] = moved + later
         _flip(held, optional[chosen[later]])

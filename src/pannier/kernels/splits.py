@@ -30,7 +30,7 @@ class Sides(NamedTuple):
 
 
 class Splitter(NamedTuple):
-    """A depth-first walk that gives each item in turn to the left side or the right, while both are frequent."""
+    """A depth-first walk that gives each item to the left side or the right, while both stay frequent."""
 
     lefts: Longs
     rights: Longs

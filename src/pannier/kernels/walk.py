@@ -13,7 +13,7 @@ from pannier.kernels.branch import Partners, Table, new_table, pair_counts
 from pannier.kernels.columns import Matrix, column, measure
 from pannier.kernels.gather import Gathered, copy, gather, keep, overlap
 from pannier.kernels.jit import helper, inline, kernel
-from pannier.kernels.lanes import is_bitmap
+from pannier.kernels.lanes import is_bitmap, signed
 from pannier.kernels.lattice import MISSING, find
 from pannier.kernels.layout import Layout, Piece
 from pannier.kernels.odds import Odds, probability_of_missing
@@ -227,7 +227,7 @@ def _judge(
 
 @inline
 def _load_prefixes(gathered: Gathered, union: Ints, slots: Ints, held: Ints, prefixes: Matrix) -> bool:
-    """Bring the vectors of a union's proper prefixes up to date. False if the branch lacks one of its items."""
+    """Bring the vectors of a union's proper prefixes up to date. False if the branch lacks an item."""
     is_stale = False
     for at in range(1, len(held)):
         is_stale = is_stale or held[at] != union[at]
@@ -245,6 +245,6 @@ def _has_idle_item(level: Level, union: Ints, count: int) -> bool:
     """Whether a subset has the same count. No superset is then minimal, for it could spare the same item."""
     stride = 2 * level.size + 1
     for at in range(level.size + 1, 2 * level.size + 2):
-        if level.entries[(np.int64(union[at]) + 1) * stride - 1] == count:
+        if level.entries[(signed(union[at]) + 1) * stride - 1] == count:
             return True
     return False

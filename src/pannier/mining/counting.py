@@ -1,5 +1,6 @@
 """A second pass: the counts of patterns that are already known."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,8 @@ class Counted(NamedTuple):
     """The count of an itemset together with at least one of its alternatives."""
 
 
-class Counter(NamedTuple):
+@dataclass(frozen=True)
+class Counter:
     """Counts on branches that hold every rank in question. Alternatives need branches that look back."""
 
     job: Job
@@ -37,7 +39,7 @@ class Counter(NamedTuple):
     def count(
         self, itemsets: Itemsets, own: Longs, starts: Longs | None = None, stops: Longs | None = None
     ) -> Counted:
-        """Count each itemset numbered in `own`, alone and with those numbered from its start up to its stop."""
+        """Count each itemset numbered in `own`, alone and with those from its start up to its stop."""
         if not len(own):
             return Counted(np.empty(0), np.empty(0), np.empty(0))
         if starts is None or stops is None:

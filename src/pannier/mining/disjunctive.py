@@ -134,7 +134,7 @@ def disjunctive_rules(
 
 
 def _itemsets(records: Reals, lists: Ints) -> tuple[Itemsets, Longs]:
-    """The itemsets of some rules, and where those of each rule start: its antecedent, then its alternatives."""
+    """The itemsets of some rules, and where each rule starts: its antecedent, then its alternatives."""
     starts, numbers = records[:, START].astype(np.int64), records[:, ITEMSETS].astype(np.int64)
     by_rule, sizes = gather_lists(lists, starts, numbers)
     offsets = offsets_of(sizes)

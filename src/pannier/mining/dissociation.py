@@ -55,7 +55,7 @@ def dissociation_rules(
     progress: bool | None = None,
     max_results: int | None = MAX_RESULTS,
 ) -> pl.DataFrame:
-    """Rules X ⇏ Y, in both directions: X and Y are frequent, and their union is at most at the join threshold.
+    """Rules X ⇏ Y, in both directions: X and Y are frequent, and their union stays within a threshold.
 
     The rules whose join falls furthest short of chance come first. `max_lift=None` also keeps those that
     meet more often than chance, as the paper does. `max_p` applies to `p_adjusted`, on certain data.

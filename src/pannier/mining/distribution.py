@@ -80,7 +80,7 @@ class SupportDistribution:
         array([0.  , 0.75, 0.25])
         """
         sure, doubtful = self._trials.sure, self._trials.doubtful
-        require_memory(8 * self._transactions, "The distribution")
+        require_memory(8 * self._transactions, "the distribution")
         pmf = np.zeros(self._transactions + 1)
         if doubtful:
             self._run([partial(self._fill_side, pmf[sure : sure + doubtful + 1], step) for step in (-1, 1)])
@@ -176,7 +176,7 @@ class SupportDistribution:
         chances = self._trials.chances
         if len(chances) <= _BRIEF:
             return [task(scratch_for(chances)) for task in tasks]
-        require_memory(3 * len(tasks) * chances.nbytes, "The distribution")
+        require_memory(3 * len(tasks) * chances.nbytes, "the distribution")
         with Job() as job:
             return job.map(lambda task: task(scratch_for(chances)), tasks, "Summing trials")
 

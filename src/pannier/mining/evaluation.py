@@ -55,7 +55,7 @@ def evaluate(
         else:
             joins, left, right = _two_sides(counter, itemsets, len(result))
             if kind is Kind.EXCLUSIVE:
-                measured = pair_figures(data, job, *ranks.reshape(2, -1), joins, chance)
+                measured = pair_figures(data, job, ranks[: len(result)], ranks[len(result) :], joins, chance)
             elif kind is Kind.ASSOCIATION:
                 measured = figures.association_figures(catalog, joins, left, right)
             else:

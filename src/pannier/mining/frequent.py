@@ -92,7 +92,7 @@ def link(job: Job, tree: Tree, labels: pl.Series, places: Ints) -> Frequent:
     """Spell a tree's itemsets out, and link each to its subsets."""
     levels, size = tree.levels.tolist(), len(tree.counts)
     starts = offsets_of(np.repeat(np.arange(len(levels) - 1), np.diff(levels)))
-    require_memory(12 * int(starts[-1]), f"A table of {size - 1:,} frequent itemsets")
+    require_memory(12 * int(starts[-1]), f"a table of {size - 1:,} frequent itemsets")
     singles = np.full(len(places), MISSING, np.int32)
     singles[tree.lasts[levels[1] : levels[2]]] = np.arange(levels[1], levels[2])
     children = offsets_of(np.bincount(tree.parents[1:], minlength=size)) + 1

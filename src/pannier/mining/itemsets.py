@@ -144,7 +144,8 @@ def iter_itemsets(
     most = min(limit.top or 2**60, 2**60 if limit.max_results is None else limit.max_results + 1)
 
     def rows(wanted: int, found: pl.DataFrame) -> Iterator[Any]:
-        named, given = namedtuple("Itemset", found.columns), found.clear()  # type: ignore[misc]
+        named: Any = namedtuple("Itemset", found.columns)  # type: ignore[misc]
+        given = found.clear()
         while True:
             # By name and not by position: sums that tie may differ in the last digit from search to search.
             fresh = found[: limit.max_results].join(given, on="itemset", how="anti", maintain_order="left")

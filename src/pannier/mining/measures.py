@@ -176,8 +176,5 @@ def _test_on_threads(counts: Reals, transactions: int) -> Reals:
         np.array_split(counts, 1 + counts.shape[1] // _TESTS_IN_A_TASK, axis=1),
     )
     with Job() as job:
-        return np.exp(
-            np.concatenate(
-                job.map(lambda run: log_fisher(run[0], run[1], run[2], transactions, table), runs, "Testing")
-            )
-        )
+        logs = job.map(lambda run: log_fisher(run[0], run[1], run[2], transactions, table), runs, "Testing")
+    return np.asarray(np.exp(np.concatenate(logs)))

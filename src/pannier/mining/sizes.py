@@ -38,7 +38,7 @@ def fit(job: Job, item_counts: Longs, histogram: Longs) -> SizeModel:
     """Maximise the likelihood, which is concave in the log-weights, by damped Newton steps."""
     counts, tiers, members = np.unique(item_counts, return_inverse=True, return_counts=True)
     sizes = np.flatnonzero(histogram)
-    require_memory(48 * len(sizes) * len(counts), "Chance that respects sizes")
+    require_memory(48 * len(sizes) * len(counts), "chance that respects sizes")
     blocks, draws = _split(counts, members, sizes, histogram[sizes])
     transactions, items = histogram[sizes].astype(np.float64), members.astype(np.float64)
     singles = (np.arange(len(counts)) >= draws.stops[:, None]).astype(np.float64)

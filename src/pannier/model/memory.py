@@ -5,24 +5,31 @@ from pathlib import Path
 
 from pannier.model.errors import LimitExceeded
 
-_ALWAYS_FITS = 1 << 27
-_CONTROL_GROUP = Path("/sys/fs/cgroup")
+_NOT_WORTH_ASKING = 64 << 20
+_CGROUP = Path("/sys/fs/cgroup")
 
 
-def available_memory() -> int:
-    """Bytes that the machine, and the container if there is one, can still give."""
+def require_memory(
+    needed: float, what: str, advice: str = "Raise the threshold", error: type[LimitExceeded] = LimitExceeded
+) -> None:
+    """Raise `error` unless `what`, the subject of a sentence, has room for so many bytes."""
+    if needed > _NOT_WORTH_ASKING and needed > (free := free_memory()):
+        raise error(
+            f"Not enough memory: {what} needs at least {needed / 1e9:,.1f} GB, "
+            f"and {free / 1e9:,.1f} GB is free. {advice}, or use a larger machine."
+        )
+
+
+def free_memory() -> int:
+    """The bytes that this process can still take: the machine, its container and its ulimit all count."""
     import psutil
 
-    available: int = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # no control group, or one whose limit reads "max"
-        limit = int((_CONTROL_GROUP / "memory.max").read_text())
-        available = min(available, limit - psutil.Process().memory_info().rss)
-    return available
-
-
-def require_memory(size_in_bytes: float, what: str) -> None:
-    """Raise `LimitExceeded` unless `what`, the subject of a sentence, has room."""
-    if size_in_bytes > _ALWAYS_FITS and size_in_bytes > (available := available_memory()):
-        raise LimitExceeded(
-            f"{what} needs about {size_in_bytes / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB are free"
-        )
+    process = psutil.Process()
+    used = process.memory_info()
+    free = [psutil.virtual_memory().available]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            free.append(int((_CGROUP / name).read_text()) - used.rss)
+    if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        free.append(cap - used.vms)
+    return max(int(min(free)), 0)
