@@ -131,7 +131,7 @@ def test_p_values_equal_scipys(table):
 
 def test_one_basket_of_forty_items_has_nothing_apart():
     assert check(MINER, Database([range(4)]), min_count=1, max_join_count=0).is_empty()
-    assert pannier.dissociation_rules([range(40)], min_count=1, max_join_count=0, max_side_size=1).is_empty()
+    assert pannier.dissociation_rules([range(40)], min_count=1, max_join_count=0).is_empty()
 
 
 @pytest.mark.parametrize("data", [MORZY, FIGURE_2])

@@ -56,5 +56,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"Cannot write {shown(path)}: {printable(error.strerror or str(error))}") from error
     finally:
-        with suppress(OSError):
-            temporary.unlink()
+        try:
+            _discard(temporary)
+        except KeyboardInterrupt:  # Polars raises one of its own for Ctrl-C, and then Python's arrives
+            _discard(temporary)
+            raise
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
