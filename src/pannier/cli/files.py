@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import click
+
 import pannier
 from pannier.cli.options import READING
 from pannier.cli.waiting import interruptibly, killed_by_ctrl_c
@@ -16,6 +18,7 @@ from pannier.model.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
+    from distributed import Client
 
 STANDARD_STREAM = "-"
 CHART_SUFFIXES = (".png", ".svg", ".html")
@@ -36,14 +39,28 @@ class Source:
             if reading["probability"] is not None:
                 raise InputError("Give --probability or --no-probability, not both")
             reading["probability"] = False
+        if reading["scheduler"] is not None and reading["workers"] is not None:
+            raise InputError("Give --scheduler or --workers, not both")
         return cls(settings.pop("file"), given(reading))
 
     def load(self, *, remark: str | None = "") -> "pannier.Transactions":
         """Read the data, and say how in one line that ends in `remark`. With None, say nothing."""
-        data = interruptibly(lambda: pannier.read(self.path, **self.reading))
+        reading = dict(self.reading)
+        client = _client(reading.pop("scheduler", None), reading.pop("workers", None))
+        data = interruptibly(lambda: pannier.read(self.path, client=client, **reading))
         if remark is not None:
             say("; ".join(filter(None, [data.summary().line(), remark])))
         return data
+
+
+def _client(scheduler: str | None, workers: int | None) -> "Client | None":
+    """The client of the cluster that was asked for, which is closed when the command ends."""
+    if scheduler is None and workers is None:
+        return None
+    from pannier.cluster import connect, local_cluster
+
+    cluster = local_cluster(workers) if workers is not None else connect(str(scheduler))
+    return click.get_current_context().with_resource(cluster)
 
 
 def given(settings: dict[str, Any]) -> dict[str, Any]:

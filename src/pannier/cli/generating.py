@@ -55,6 +55,8 @@ def generate(output: str | None, seed: int, **settings: Any) -> None:
     allowed = {"baskets": settings.keys(), "shop": {"transactions", "uncertain_share"}}
     if needless := sorted(settings.keys() - allowed.get(source.path, {"uncertain_share"})):
         raise InputError(f"{flag_of(needless[0])} does not apply to {source.path}")
+    if source.reading.keys() & {"scheduler", "workers"}:
+        raise InputError("generate works in one process, with no --scheduler or --workers")
     if is_named and source.reading:
         raise InputError(f"The options for reading a FILE do not apply to {source.path}")
     data, planted = interruptibly(lambda: _make(source, is_named, seed, settings))

@@ -56,6 +56,8 @@ _DECLARED = {
     "repeats": _choice(
         "max any", "A repeated item gets its highest probability, or that of any. [default: max]"
     ),
+    "scheduler": _text("ADDRESS", "Keep and mine the data on this Dask cluster."),
+    "workers": _value(WHOLE, "The same on a cluster of so many processes, started here."),
     # Thresholds
     "min_support": _value(FRACTION, "The least share of transactions: 0.02 or 2%."),
     "min_count": _value(NUMBER, "The same threshold, as a number of transactions."),
@@ -147,7 +149,7 @@ def options(keywords: str) -> list[click.Option]:
 FILE = click.Argument(["file"])
 RESULT = click.Argument(["result"])
 READING = options(
-    "layout transaction item probability no_probability separator encoding sheet ignore repeats"
+    "layout transaction item probability no_probability separator encoding sheet ignore repeats scheduler workers"
 )
 READING_SECTION = {"Reading FILE (- is standard input)": READING}
 RUNNING = options("max_results threads progress")

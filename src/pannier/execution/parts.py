@@ -14,7 +14,7 @@ from pannier.model.transactions import Transactions
 
 Result = TypeVar("Result")
 
-_ENTRIES_IN_A_PART = 1 << 21
+ENTRIES_IN_A_PART = 1 << 21
 
 
 def split_rows(rows: Rows, parts: int) -> list[Rows]:
@@ -30,7 +30,7 @@ def map_parts(
     job: Job,
     function: Callable[[Rows, Workspace], Result],
     doing: str,
-    entries_each: int = _ENTRIES_IN_A_PART,
+    entries_each: int = ENTRIES_IN_A_PART,
 ) -> list[Result]:
     """`function` of each run of rows, in order. The runs do not depend on the number of threads.
 

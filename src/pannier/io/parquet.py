@@ -14,12 +14,14 @@ PARQUET_MARK = b"PAR1"
 _BYTES_PER_VALUE = 8
 
 
-def parquet_table(source: str | bytes) -> Table:
-    """Only the columns that are asked for are read."""
+def parquet_table(source: str | bytes, run: slice | None = None) -> Table:
+    """Only the columns that are asked for are read, and of the rows only `run` if it is given."""
+    before = 0 if run is None else run.start
     with parsing("Parquet"):
         scan = pl.scan_parquet(
             source if isinstance(source, str) else io.BytesIO(source), glob=False, hive_partitioning=False
         )
+        scan = scan if run is None else scan.slice(before, run.stop - before)
         names, height = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
     loaded: dict[int, pl.Series] = {}
     lock = threading.Lock()  # the blocks of a matrix are fetched on several threads
@@ -35,4 +37,4 @@ def parquet_table(source: str | bytes) -> Table:
                     loaded.update(zip(missing, scan.select(pl.nth(missing)).collect(), strict=True))
         return [loaded[position].slice(rows.start, rows.stop - rows.start) for position in positions]
 
-    return Table(names, height, fetch, lambda row: f"row {row + 1}")
+    return Table(names, height, fetch, lambda row: f"row {before + row + 1}")

@@ -11,6 +11,9 @@ from pannier.model.labels import clean_items
 from pannier.model.layouts.keys import merge_rows
 from pannier.model.summary import Summary
 
+SHARED_IDS = "rows with the same id in different files are one transaction"
+REPEATED_IDS = "ids repeat between the files, so the transactions are numbered"
+
 
 def combine(drafts: list[Draft]) -> Draft:
     """The transactions of each file in turn. Long rows with the same id belong together across files."""
@@ -47,12 +50,10 @@ def combine(drafts: list[Draft]) -> Draft:
     keys = pl.concat(ids, how="vertical_relaxed")
     if first.layout == "long":
         entries, merged = merge_rows(joined.entries, keys)
-        shared = ["rows with the same id in different files are one transaction"] * (
-            len(merged) < keys.height
-        )
+        shared = [SHARED_IDS] * (len(merged) < keys.height)
         return replace(joined, entries=entries, ids=merged).described(*shared)
     if keys.n_unique() < keys.height:
-        return joined.described("ids repeat between the files, so the transactions are numbered")
+        return joined.described(REPEATED_IDS)
     return replace(joined, ids=keys.to_series())
 
 

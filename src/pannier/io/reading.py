@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
@@ -21,6 +21,9 @@ from pannier.model.entries import Repeats, check_repeats
 from pannier.model.errors import InputError
 from pannier.model.table import Column, Columns, one_or_several
 from pannier.model.transactions import Transactions
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _UNREAD = {
@@ -43,6 +46,7 @@ def read(
     sheet: str | int | None = None,
     ignore: str | Iterable[str | int] = (),
     repeats: Repeats = "max",
+    client: "Client | None" = None,
 ) -> Transactions:
     r"""Read a text, gzip, Parquet, JSON or .xlsx file, the files of a glob, or standard input ("-").
 
@@ -60,6 +64,7 @@ def read(
         ignore: placeholders to drop, such as "NONE". In a matrix or in records, also columns to leave out.
         repeats: of an item that comes twice in a transaction, keep the highest probability ("max"), or the
             chance that at least one is true ("any").
+        client: a Dask client. Its workers then read the files, and the transactions stay with them.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -83,26 +88,47 @@ def read(
         sheet=sheet,
         ignore=frozenset([*ignored, *as_seen(ignored)]),
     )
-    drafts: list[Draft] = []
-    for each in (paths := paths_of(path)):
-        with naming(name_of(each)):
-            drafts.append(_draft_file(each, given).described(source=name_of(each)))
+    paths = paths_of(path)
     source = name_of(paths[0]) if len(paths) == 1 else f"{shown(path)} ({len(paths)} files)"
+    if client is not None:
+        from pannier.cluster.reading import read_files
+
+        return read_files(client, paths, source, given, repeats)
+    drafts = [draft_file(each, name_of(each), given) for each in paths]
     with naming(source):
-        draft = combine(drafts).described(source=source)
+        draft = join_files(drafts, source)
         del drafts
-        draft = replace(draft, names=as_seen(draft.names))
-        if len(draft.entries.offsets) == 1:
-            raise InputError("There are no transactions: the file is empty, or has only a header")
-        if given.certain:
-            draft = draft.certain().described("read as certain")
         return Transactions(*draft.finish(repeats, given.ignore))
 
 
-def _draft_file(path: str, given: Options) -> Draft:
+def draft_file(path: str, name: str, given: Options, run: slice | None = None) -> Draft:
+    """One file, which messages call `name`. Of a Parquet file, `run` picks some rows."""
+    with naming(name):
+        if is_parquet_file(path, given):
+            draft = draft_typed(parquet_table(os.path.abspath(path), run), given)
+        else:
+            draft = _draft_content(path, given)
+        draft = replace(draft, names=as_seen(draft.names)).described(source=name)
+        return draft.certain().described("read as certain") if given.certain else draft
+
+
+def join_files(drafts: list[Draft], source: str) -> Draft:
+    """All the files as one draft, which must hold a transaction."""
+    draft = combine(drafts).described(source=source)
+    if len(draft.entries.offsets) == 1:
+        raise InputError("There are no transactions: the file is empty, or has only a header")
+    return draft
+
+
+def is_parquet_file(path: str, given: Options) -> bool:
+    """Whether Polars can scan the file where it lies."""
+    return (
+        path != STDIN and path.lower().endswith(".parquet") and given.sheet is None and os.path.isfile(path)
+    )
+
+
+def _draft_content(path: str, given: Options) -> Draft:
     suffix = suffix_of(path)
-    if path != STDIN and path.lower().endswith(".parquet") and given.sheet is None and os.path.isfile(path):
-        return draft_typed(parquet_table(os.path.abspath(path)), given)
     content = load(path)
     if content.startswith(ZIP_MARK):
         return _draft_workbook(content, given)

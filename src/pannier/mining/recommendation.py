@@ -78,9 +78,7 @@ def recommend(
         records[:, ROW] += before
     records = np.concatenate([records for _, records in parts])
     picks = records.astype(np.int64)
-    suggested = pl.DataFrame(
-        {"basket": baskets.id_column.gather(picks[:, ROW]), "item": labels.gather(picks[:, ITEM])}
-    )
+    suggested = pl.DataFrame({"basket": baskets.ids_at(picks[:, ROW]), "item": labels.gather(picks[:, ITEM])})
     chances = [pl.Series("chance", records[:, CHANCE])] if baskets.is_uncertain else []
     return suggested.with_columns(*rules[order[picks[:, RULE]]], *chances, pl.Series("rank", picks[:, RANK]))
 

@@ -48,7 +48,7 @@ def supporting(pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data
     )
     offsets, places = sorted_within(catalog.places[np.concatenate(ranks)], np.concatenate(sizes))
     columns = {
-        "transaction": data.id_column.gather(numbers),
+        "transaction": data.ids_at(numbers),
         "chance": np.concatenate(chances),
         "items": itemset_column(catalog.labels, offsets, places),
     }

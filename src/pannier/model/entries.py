@@ -114,7 +114,7 @@ def rank_entries(
         is_uncertain=entries.chances is not None,
     )
     ranks = catalog.ranks[places] if len(labels) else places
-    ranked, fresh = _sort_rows(entries, ranks, len(labels).bit_length())
+    ranked, fresh = sort_rows(entries, ranks, len(labels).bit_length())
     if not fresh.all():
         return rank_entries(_merge(ranked, fresh, repeats), labels, catalog.places, repeats, groups)
     offsets = np.require(ranked.offsets, np.int64, ["C", "W"])
@@ -148,7 +148,7 @@ def _sort_keys(keys: Longs, bits: int) -> Array:
     return order
 
 
-def _sort_rows(entries: Entries, ranks: Array, bits: int) -> tuple[Entries, Array]:
+def sort_rows(entries: Entries, ranks: Array, bits: int) -> tuple[Entries, Array]:
     """Turn codes into ranks and sort each row. Also mark the entries that do not repeat the one before."""
     offsets, codes, chances = entries
     ranked = Entries(

@@ -21,6 +21,10 @@ class InputError(PannierError, ValueError):
     """
 
 
+class MissingExtra(InputError, ImportError):
+    """An optional part of pannier is not installed. The message gives the command that installs it."""
+
+
 class LimitExceeded(PannierError):
     """The work would pass a stated limit, or would not fit in memory.
 

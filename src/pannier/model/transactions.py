@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pannier.model.arrays import Rows
+from pannier.model.arrays import Array, Rows
 from pannier.model.catalog import Catalog
 from pannier.model.entries import Repeats
 from pannier.model.layouts.baskets import draft_baskets
@@ -16,7 +16,7 @@ from pannier.model.layouts.matrix import draft_matrix, other_columns
 from pannier.model.layouts.records import draft_records
 from pannier.model.limits import reporting_memory
 from pannier.model.summary import Summary
-from pannier.model.table import Column, Columns, as_table
+from pannier.model.table import Column, Columns, as_table, is_instance
 
 
 class Transactions:
@@ -62,12 +62,17 @@ class Transactions:
 
         `transaction` is one column or several. Rows that repeat an item within a transaction keep the
         highest probability, or with `repeats="any"` the chance that at least one of them is true.
+        A Dask frame gives transactions that stay on the cluster of the current client.
 
         >>> frame = pl.DataFrame({"night": [1, 1], "bird": ["owl", "owl"], "score": [0.6, 0.5]})
         >>> data = Transactions.from_long(frame, transaction="night", item="bird", probability="score")
         >>> data.to_long().rows()
         [(1, 'owl', 0.6)]
         """
+        if is_instance(frame, "dask.dataframe", "DataFrame"):
+            from pannier.cluster.reading import from_long
+
+            return from_long(frame, transaction, item, probability, repeats)
         table = as_table(frame)
         return cls(*draft_long(table, Roles.named(table, transaction, item, probability)).finish(repeats))
 
@@ -138,6 +143,14 @@ class Transactions:
             else self._ids.clone()
         )
 
+    def ids_at(self, numbers: Array) -> pl.Series:
+        """The ids of the transactions with these numbers, which ascend.
+
+        >>> Transactions.from_baskets([["tea"], []]).ids_at(np.array([1, 1])).to_list()
+        [1, 1]
+        """
+        return self.id_column.gather(numbers)
+
     @property
     def ids(self) -> list[Any]:
         """The id of each transaction: a tuple for a key of several columns, and by default its number.
@@ -180,7 +193,7 @@ class Transactions:
         >>> Transactions.from_baskets([{"tea": 0.5}, []]).to_long().rows(named=True)[0]
         {'transaction': 0, 'item': 'tea', 'probability': 0.5}
         """
-        offsets, ranks, chances = self._rows
+        offsets, ranks, chances = self.rows
         sizes = np.diff(offsets)
         entries = pl.DataFrame(
             {

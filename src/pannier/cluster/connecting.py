@@ -1,0 +1,67 @@
+"""Starting a cluster on this machine, or joining one that runs."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dask
+from distributed import Client, LocalCluster
+
+from pannier.execution.job import usable_cores
+from pannier.model.errors import InputError
+from pannier.model.text import quoted
+from pannier.model.thresholds import optional_whole, whole
+
+_LOOPBACK = "127.0.0.1"
+_SETTINGS = {
+    "distributed.worker.multiprocessing-method": "spawn",  # Polars hangs after a fork
+    "distributed.p2p.comm.buffer": "64 MiB",  # the default, 1 GiB, is all that a small worker has
+    "distributed.worker.memory.pause": False,  # with nothing left to spill, a paused worker waits for ever
+    "distributed.scheduler.work-stealing-interval": "100ms",
+}
+
+
+@contextmanager
+def local_cluster(
+    workers: int, *, threads: int | None = None, memory_limit: str | int = "auto"
+) -> Iterator[Client]:
+    """A client of so many worker processes on this machine, which listen on 127.0.0.1 alone.
+
+    `threads` and `memory_limit` are each worker's. By default the workers share the machine equally.
+
+    >>> with local_cluster(1, threads=2) as client:
+    ...     list(client.nthreads().values())
+    [2]
+    """
+    workers = whole("workers", workers)
+    threads = optional_whole("threads", threads) or max(usable_cores() // workers, 1)
+    with (
+        dask.config.set(_SETTINGS),
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=threads,
+            memory_limit=memory_limit,
+            processes=True,
+            host=_LOOPBACK,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},  # it serves HTTP even with no dashboard
+            silence_logs=logging.CRITICAL,  # a worker's error reaches the caller as an exception
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def connect(address: str) -> Client:
+    """A client of the scheduler at `address`. If none answers there, that is an `InputError`.
+
+    >>> with local_cluster(1) as first, connect(first.scheduler.address) as second:
+    ...     len(second.nthreads())
+    1
+    """
+    try:
+        return Client(address)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {quoted(address)}. An address looks like tcp://host:8786."
+        ) from error

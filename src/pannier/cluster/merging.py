@@ -1,0 +1,105 @@
+"""Bringing together the rows of a transaction that is spread over several sources.
+
+One shuffle by id merges them. A second puts the transactions back in order of first appearance.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+from distributed import Future
+
+from pannier.cluster.drafts import Outline, like, outline, take
+from pannier.cluster.shuffling import Delivery, blocks_in, shuffle
+from pannier.cluster.tasks import Parcel, Tasks, release
+from pannier.model.arrays import Array, Longs, offsets_of
+from pannier.model.draft import Draft
+from pannier.model.layouts.keys import merge_rows
+
+Placed = tuple[Draft, Longs]
+"""Rows, and the position of each among those of all the sources."""
+
+
+def may_share_ids(outlines: list[Outline]) -> bool:
+    """Sources with ranges of ids that lie apart, as most have, need no shuffle to tell."""
+    ranges = [each.id_range for each in outlines if each.id_range is not None]
+    if len(ranges) < len(outlines) or len({type(low) for low, _ in ranges}) > 1:
+        return len(outlines) > 1
+    return any(low <= high for (_, high), (low, _) in pairwise(sorted(ranges)))
+
+
+def merge_by_id(
+    tasks: Tasks,
+    drafts: "list[Future[Draft]]",
+    outlines: list[Outline],
+    model: "Future[Parcel]",
+    buckets: int,
+) -> "tuple[list[Future[Placed]], list[int]]":
+    """Whole transactions in buckets, and how many each has."""
+    firsts = offsets_of(np.array([each.transactions for each in outlines]))
+    deliveries = shuffle(tasks, drafts, buckets, _split_by_id, model, tasks.send(firsts), buckets)
+    merged = [tasks.submit(_merge, delivery) for delivery in deliveries]
+    release(deliveries)
+    sizes = tasks.results([tasks.submit(_size, bucket) for bucket in merged], "Merging transactions")
+    return merged, sizes
+
+
+def restore_order(
+    tasks: Tasks, buckets: "list[Future[Placed]]", sizes: list[int]
+) -> "tuple[list[Future[Draft]], list[Outline]]":
+    """Runs of consecutive transactions. Any bucket is a random sample, so the largest says where to cut."""
+    cuts = tasks.submit(_cuts, buckets[int(np.argmax(sizes))], len(buckets))
+    deliveries = shuffle(tasks, buckets, len(buckets), _split_at, cuts)
+    drafts = [tasks.submit(_sort, delivery) for delivery in deliveries]
+    release([*buckets, *deliveries])
+    return drafts, tasks.results([tasks.submit(outline, draft) for draft in drafts], "Ordering transactions")
+
+
+def _size(placed: Placed) -> int:
+    return len(placed[1])
+
+
+def _split_by_id(
+    number: int, draft: Draft, model: Parcel, firsts: Parcel, buckets: int
+) -> Iterator[tuple[int, Placed]]:
+    draft = like(model.contents, draft)
+    targets = (_ids(draft).hash(seed=0) % buckets).to_numpy()
+    return _split((draft, firsts.contents[number] + np.arange(len(targets))), targets, buckets)
+
+
+def _split_at(number: int, placed: Placed, cuts: Longs) -> Iterator[tuple[int, Placed]]:
+    return _split(placed, np.searchsorted(cuts, placed[1], side="right"), len(cuts) + 1)
+
+
+def _split(placed: Placed, targets: Array, count: int) -> Iterator[tuple[int, Placed]]:
+    order = np.argsort(targets.astype(np.min_scalar_type(count)), kind="stable")
+    for target, rows in enumerate(np.split(order, np.searchsorted(targets[order], np.arange(1, count)))):
+        yield target, (take(placed[0], rows), placed[1][rows])
+
+
+def _joined(delivery: Delivery) -> Placed:
+    drafts, positions = zip(*blocks_in(delivery), strict=True)
+    ids = pl.concat([_ids(draft) for draft in drafts])
+    return replace(Draft.joining(list(drafts)), ids=ids), np.concatenate(positions)
+
+
+def _merge(delivery: Delivery) -> Placed:
+    draft, positions = _joined(delivery)
+    entries, ids = merge_rows(draft.entries, _ids(draft).to_frame())
+    return replace(draft, entries=entries, ids=ids), positions[_ids(draft).is_first_distinct().to_numpy()]
+
+
+def _cuts(placed: Placed, runs: int) -> Longs:
+    return placed[1][len(placed[1]) * np.arange(1, runs) // runs]
+
+
+def _sort(delivery: Delivery) -> Draft:
+    draft, positions = _joined(delivery)
+    return take(draft, np.argsort(positions, kind="stable"))
+
+
+def _ids(draft: Draft) -> pl.Series:
+    assert draft.ids is not None
+    return draft.ids

@@ -1,0 +1,52 @@
+"""Thinning the branch of a common item, which would be nearly all the data if it looked back in full."""
+
+import numpy as np
+
+from pannier.cluster.projection import rows_in_scope, spans_of
+from pannier.cluster.tasks import Parcel
+from pannier.cluster.transactions import Part
+from pannier.execution.branches import Scope
+from pannier.model.arrays import Array, Reals
+
+_MOST_CELLS = 1 << 20
+_MOST_LATER_RANKS = 10
+_NEARLY = 1 - 1e-9  # the kernel adds the same chances in another order
+
+
+def count_partners(part: Part, scope: Parcel, root: int, ranks: int) -> Reals:
+    """The count of each rank in the root's branch, apart for each set of later ranks that a row holds.
+
+    The sets are numbered as bit masks. Where no witnesses are sought, there is only the empty one.
+    """
+    rows, later = rows_in_scope(part, scope.contents), _later_ranks(scope.contents, root, ranks)
+    entries = np.flatnonzero(rows.items == root)
+    owners = np.searchsorted(rows.offsets, entries, side="right") - 1
+    sizes = np.diff(rows.offsets)[owners]
+    branch = spans_of(rows, rows.offsets[owners], sizes)
+    cells = branch.items.astype(np.int64)
+    if later and len(entries):
+        bits = (cells > root) << np.maximum(cells - root - 1, 0)
+        cells += ranks * np.repeat(np.add.reduceat(bits, branch.offsets[:-1]), sizes)
+    weights = branch.chances * np.repeat(rows.chances[entries], sizes) if len(rows.chances) else None
+    return np.bincount(cells, weights, ranks << (later or 0)).astype(np.float64).reshape(-1, ranks)
+
+
+def needed_partners(counts: Reals, scope: Parcel, root: int) -> Array:
+    """By rank: whether the root's branch needs it, given the counts of all the parts."""
+    ranks = counts.shape[1]
+    floor = np.broadcast_to(scope.contents.partner_floor, ranks)[root] * _NEARLY
+    needed: Array = counts.sum(axis=0) >= floor
+    if root and (later := _later_ranks(scope.contents, root, ranks)) is not None:
+        joint = counts[:, :root].reshape(*[2] * later, root)
+        for axis in range(later):  # from rows with just these later ranks to rows with at least these
+            joint = np.flip(np.flip(joint, axis).cumsum(axis), axis)
+        needed[:root] &= np.isin(np.arange(root), joint.argmax(axis=-1))
+    needed[root] = True
+    return needed
+
+
+def _later_ranks(scope: Scope, root: int, ranks: int) -> int | None:
+    """How many ranks follow the root, if so few that each of its itemsets can be given its witness."""
+    later = ranks - root - 1
+    is_few = later == 0 or (later <= _MOST_LATER_RANKS and ranks << later <= _MOST_CELLS)
+    return later if scope.seeks_witness and is_few else None

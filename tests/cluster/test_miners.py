@@ -1,0 +1,122 @@
+"""Every miner returns from a cluster what it returns on one machine, in the same order."""
+
+import numpy as np
+import pytest
+from polars.testing import assert_frame_equal
+
+import pannier
+from pannier.cluster import branches
+from pannier.cluster.packing import unpack
+from pannier.cluster.shuffling import blocks_in
+
+BOTH = [
+    ("frequent_itemsets", {"min_count": 12}),
+    ("frequent_itemsets", {"min_count": 12, "kind": "closed"}),
+    ("frequent_itemsets", {"min_count": 12, "kind": "maximal"}),
+    ("frequent_itemsets", {"min_count": 5, "containing": ["bag", "item 3"]}),
+    ("association_rules", {"min_count": 20}),
+    ("disjunctive_rules", {"min_count": 40}),
+    ("drmud", {"minsup1": 0.08, "minsup2": 0.3, "k": 3}),
+    ("dissociation_rules", {"min_count": 20, "max_join_count": 6}),
+]
+CERTAIN = [
+    ("frequent_itemsets", {"top": 25, "min_size": 2}),
+    ("frequent_itemsets", {"min_count": 130, "kind": "maximal"}),
+    ("association_rules", {"min_count": 8, "antecedent": ["item 8"], "min_confidence": 0.2}),
+    ("disjunctive_rules", {"min_count": 80, "max_antecedent_size": 2, "max_alternative_size": 2}),
+    ("exclusive_pairs", {"min_count": 20, "max_p": 1}),
+    ("negative_border", {"min_count": 30}),
+]
+UNCERTAIN = [
+    ("frequent_itemsets", {"min_count": 15, "min_probability": 0.3}),
+    ("frequent_itemsets", {"min_count": 15, "min_probability": 0.6, "kind": "maximal"}),
+    ("dissociation_rules", {"min_count": 20, "max_join_count": 8, "min_probability": 0.7}),
+    ("disjunctive_rules", {"min_count": 40, "min_probability": 0.6, "top": 5}),
+]
+CASES = [(False, *case) for case in BOTH + CERTAIN] + [(True, *case) for case in BOTH + UNCERTAIN]
+
+pytestmark = pytest.mark.usefixtures("small_tasks")
+
+
+@pytest.fixture(scope="module")
+def pairs(client, read_receipts):
+    """By whether it is uncertain: the same data here and on the cluster."""
+    return {each: (read_receipts(each), read_receipts(each, client=client)) for each in (False, True)}
+
+
+def assert_same(found, expected, is_uncertain):
+    assert len(expected)
+    assert_frame_equal(found, expected, check_exact=not is_uncertain, rel_tol=1e-9, abs_tol=1e-12)
+
+
+@pytest.mark.parametrize(("is_uncertain", "miner", "options"), CASES, ids=str)
+def test_a_miner_gives_the_local_result(pairs, is_uncertain, miner, options):
+    local, remote = pairs[is_uncertain]
+    expected = getattr(pannier, miner)(local, **options)
+    assert_same(getattr(pannier, miner)(remote, **options), expected, is_uncertain)
+
+
+@pytest.mark.parametrize("is_uncertain", [False, True])
+def test_results_are_used_as_they_are_locally(pairs, is_uncertain):
+    local, remote = pairs[is_uncertain]
+    rules = pannier.disjunctive_rules(local, min_count=40)
+    itemsets = pannier.frequent_itemsets([["bag", "item 20", "unseen"]], min_count=1)
+    for use in (
+        lambda data: pannier.evaluate(rules, data),
+        lambda data: pannier.evaluate(itemsets, data),
+        lambda data: pannier.supporting(rules[0], data),
+        lambda data: pannier.recommend(rules, data),
+    ):
+        assert_same(use(remote), use(local), is_uncertain)
+
+
+def test_a_distribution_and_the_lazy_itemsets(pairs):
+    local, remote = pairs[True]
+    found, expected = (pannier.support_distribution(data, ["bag", "item 1"]).pmf for data in (remote, local))
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+    assert next(pannier.iter_itemsets(remote)) == next(pannier.iter_itemsets(local))
+
+
+def test_an_empty_result_has_its_columns(pairs):
+    local, remote = pairs[False]
+    for miner in (pannier.frequent_itemsets, pannier.disjunctive_rules):
+        assert_frame_equal(miner(remote, min_count=400), miner(local, min_count=400))
+
+
+def test_max_results_is_the_local_limit(pairs):
+    local, remote = pairs[False]
+    rows = len(pannier.frequent_itemsets(local, min_count=60))
+    assert len(pannier.frequent_itemsets(remote, min_count=60, max_results=rows)) == rows
+    for most in (1, rows - 1):
+        with pytest.raises(pannier.TooManyResults, match=f"more than {most} itemsets"):
+            pannier.frequent_itemsets(remote, min_count=60, max_results=most)
+
+
+def test_progress_is_shown(pairs, monkeypatch, capsys):
+    monkeypatch.setattr("pannier.execution.progress._PATIENCE", 0)
+    pannier.frequent_itemsets(pairs[False][1], min_count=60, progress=True)
+    assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("miner", "options", "share"),
+    [
+        ("frequent_itemsets", {"min_count": 4}, 0.25),
+        ("frequent_itemsets", {"min_count": 4, "kind": "closed"}, 0.4),
+        ("frequent_itemsets", {"min_count": 4, "kind": "maximal"}, 0.4),
+        ("disjunctive_rules", {"min_count": 40, "min_gain": 0.3, "min_alternatives": 1}, 0.7),
+    ],
+    ids=str,
+)
+def test_the_commonest_item_does_not_gather_the_data(pairs, monkeypatch, miner, options, share):
+    remote, shuffle, sizes = pairs[False][1], branches.shuffle, []
+
+    def watched(*arguments):
+        groups = shuffle(*arguments)
+        sizes.append(len(unpack(blocks_in(groups[-1].result())).items))
+        return groups
+
+    monkeypatch.setattr("pannier.cluster.tasks._HEAVIEST_TASK", 2500)
+    monkeypatch.setattr(branches, "shuffle", watched)
+    getattr(pannier, miner)(remote, **options)
+    assert remote.catalog.occurrences[-1] <= sizes[0] < share * remote.summary().entries
