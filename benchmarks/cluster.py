@@ -147,7 +147,8 @@ def memory(folder, options):
                 result, seconds = timed(miner, data, min_support=options.min_support, progress=False, **more)
             print(
                 f"{name}: {len(result):,} rows in {seconds:.0f} s; shuffled {sum(sizes) / MB:,.0f} MB, "
-                f"{sum(sizes) / entries:.1f} bytes an entry; largest of {len(sizes)} groups {max(sizes) / MB:.0f} MB"
+                f"{sum(sizes) / entries:.1f} bytes an entry; "
+                f"largest of {len(sizes)} groups {max(sizes) / MB:.0f} MB"
             )
             workers = " and ".join(f"{peak / MB:,.0f}" for peak in client.run(peak_memory).values())
             print(f"  peak so far: client and scheduler {peak_memory() / MB:,.0f} MB, workers {workers} MB")

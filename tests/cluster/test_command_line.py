@@ -10,7 +10,15 @@ def itemsets(capsys, receipts):
     def run(*options):
         with pytest.raises(SystemExit) as stop:
             main(
-                ["itemsets", str(receipts), "--transaction=order", "--item=item", "--min-count=60", *options]
+                [
+                    "itemsets",
+                    str(receipts),
+                    "--transaction=order",
+                    "--item=item",
+                    "--min-count=60",
+                    "--no-probability",
+                    *options,
+                ]
             )
         return stop.value.code, *capsys.readouterr()
 

@@ -61,11 +61,22 @@ def test_transactions_spread_over_files_keep_their_order(client, read_receipts):
             ["day,till,item 1,1,a 1,2,b", "day,till,item 1,2,a"],
             {"transaction": ["day", "till"], "item": "item"},
         ),
+        (["order,item 2,a 1,b", "order,item 2,b", "order,item 4,c 2,c 3,a", "order,item 4,c 5,a"], LONG),
         (["a,b,c b", "c,a"], {"layout": "baskets"}),
         (["id,a,b x,1,0 y,1,1", "id,b,c y,1,1 z,0,1"], {"layout": "matrix", "transaction": "id"}),
         (["order,item 1, 2,"], LONG),
     ],
-    ids=["apart", "interleaved", "spread", "one certain", "two keys", "baskets", "ids repeat", "no items"],
+    ids=[
+        "apart",
+        "interleaved",
+        "spread",
+        "one certain",
+        "two keys",
+        "cut",
+        "baskets",
+        "ids repeat",
+        "no items",
+    ],
 )
 def test_text_files(client, tmp_path, texts, options):
     path = write(tmp_path, *texts)

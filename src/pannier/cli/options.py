@@ -149,7 +149,8 @@ def options(keywords: str) -> list[click.Option]:
 FILE = click.Argument(["file"])
 RESULT = click.Argument(["result"])
 READING = options(
-    "layout transaction item probability no_probability separator encoding sheet ignore repeats scheduler workers"
+    "layout transaction item probability no_probability separator encoding sheet ignore repeats "
+    "scheduler workers"
 )
 READING_SECTION = {"Reading FILE (- is standard input)": READING}
 RUNNING = options("max_results threads progress")

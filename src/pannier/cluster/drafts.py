@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 from dask.sizeof import sizeof
+from distributed import Future
 
+from pannier.cluster.tasks import Tasks
 from pannier.mining.counting import runs
 from pannier.model.arrays import Array, offsets_of
 from pannier.model.draft import Draft
@@ -25,7 +27,11 @@ class Outline(NamedTuple):
     id_range: tuple[Any, Any] | None
 
 
-def outline(draft: Draft) -> Outline:
+def outlines_of(tasks: Tasks, drafts: "list[Future[Draft]]") -> list[Outline]:
+    return tasks.results([tasks.submit(_outline, draft) for draft in drafts], "Reading")
+
+
+def _outline(draft: Draft) -> Outline:
     ids, transactions = draft.ids, len(draft.entries.offsets) - 1
     sample = replace(
         draft,
@@ -38,6 +44,11 @@ def outline(draft: Draft) -> Outline:
     return Outline(
         sample, transactions, len(draft.entries.items), draft.entries.chances is not None, id_range
     )
+
+
+def ids_of(draft: Draft) -> pl.Series:
+    assert draft.ids is not None
+    return draft.ids
 
 
 def like(model: Draft, draft: Draft) -> Draft:

@@ -1,36 +1,64 @@
 """Bringing together the rows of a transaction that is spread over several sources.
 
-One shuffle by id merges them. A second puts the transactions back in order of first appearance.
+In general one shuffle by id merges them, and a second puts the transactions back in their order.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
 from distributed import Future
 
-from pannier.cluster.drafts import Outline, like, outline, take
+from pannier.cluster.drafts import Outline, ids_of, like, outlines_of, take
 from pannier.cluster.shuffling import Delivery, blocks_in, shuffle
+from pannier.cluster.stitching import only_touch, stitch
 from pannier.cluster.tasks import Parcel, Tasks, release
 from pannier.model.arrays import Array, Longs, offsets_of
 from pannier.model.draft import Draft
 from pannier.model.layouts.keys import merge_rows
 
+_BUCKETS_IN_A_TASK = 2
+
 Placed = tuple[Draft, Longs]
 """Rows, and the position of each among those of all the sources."""
 
 
-def may_share_ids(outlines: list[Outline]) -> bool:
-    """Sources with ranges of ids that lie apart, as most have, need no shuffle to tell."""
+def merge_sources(
+    tasks: Tasks, drafts: "list[Future[Draft]]", outlines: list[Outline], model: Draft, capacity: int
+) -> "tuple[list[Future[Draft]], list[Outline], bool]":
+    """Drafts with whole transactions, their outlines, and whether any id was in several sources.
+
+    Only long rows are merged. Drafts that are replaced are released.
+    """
+    ranges, is_long = _id_ranges(outlines), model.summary.layout == "long"
+    lie_apart = ranges and all(high < low for (_, high), (low, _) in pairwise(sorted(ranges)))
+    if model.ids is None or len(drafts) == 1 or lie_apart:
+        return drafts, outlines, False
+    if ranges and is_long and only_touch(ranges):
+        whole = stitch(tasks, drafts, ranges, tasks.send(model))
+        release(drafts)
+    else:
+        count = max(_BUCKETS_IN_A_TASK * sum(each.entries for each in outlines) // capacity, tasks.slots)
+        buckets, sizes = _merge_by_id(tasks, drafts, outlines, tasks.send(model), count)
+        is_shared = sum(sizes) < sum(each.transactions for each in outlines)
+        if not (is_shared and is_long):
+            release(buckets)
+            return drafts, outlines, is_shared
+        release(drafts)
+        whole = _restore_order(tasks, buckets, sizes)
+    return whole, outlines_of(tasks, whole), True
+
+
+def _id_ranges(outlines: list[Outline]) -> list[tuple[Any, Any]]:
+    """The lowest and highest id of each source, or nothing if they cannot be compared."""
     ranges = [each.id_range for each in outlines if each.id_range is not None]
-    if len(ranges) < len(outlines) or len({type(low) for low, _ in ranges}) > 1:
-        return len(outlines) > 1
-    return any(low <= high for (_, high), (low, _) in pairwise(sorted(ranges)))
+    return ranges if len(ranges) == len(outlines) and len({type(low) for low, _ in ranges}) == 1 else []
 
 
-def merge_by_id(
+def _merge_by_id(
     tasks: Tasks,
     drafts: "list[Future[Draft]]",
     outlines: list[Outline],
@@ -46,15 +74,13 @@ def merge_by_id(
     return merged, sizes
 
 
-def restore_order(
-    tasks: Tasks, buckets: "list[Future[Placed]]", sizes: list[int]
-) -> "tuple[list[Future[Draft]], list[Outline]]":
+def _restore_order(tasks: Tasks, buckets: "list[Future[Placed]]", sizes: list[int]) -> "list[Future[Draft]]":
     """Runs of consecutive transactions. Any bucket is a random sample, so the largest says where to cut."""
     cuts = tasks.submit(_cuts, buckets[int(np.argmax(sizes))], len(buckets))
     deliveries = shuffle(tasks, buckets, len(buckets), _split_at, cuts)
     drafts = [tasks.submit(_sort, delivery) for delivery in deliveries]
     release([*buckets, *deliveries])
-    return drafts, tasks.results([tasks.submit(outline, draft) for draft in drafts], "Ordering transactions")
+    return drafts
 
 
 def _size(placed: Placed) -> int:
@@ -65,7 +91,7 @@ def _split_by_id(
     number: int, draft: Draft, model: Parcel, firsts: Parcel, buckets: int
 ) -> Iterator[tuple[int, Placed]]:
     draft = like(model.contents, draft)
-    targets = (_ids(draft).hash(seed=0) % buckets).to_numpy()
+    targets = (ids_of(draft).hash(seed=0) % buckets).to_numpy()
     return _split((draft, firsts.contents[number] + np.arange(len(targets))), targets, buckets)
 
 
@@ -81,14 +107,14 @@ def _split(placed: Placed, targets: Array, count: int) -> Iterator[tuple[int, Pl
 
 def _joined(delivery: Delivery) -> Placed:
     drafts, positions = zip(*blocks_in(delivery), strict=True)
-    ids = pl.concat([_ids(draft) for draft in drafts])
+    ids = pl.concat([ids_of(draft) for draft in drafts])
     return replace(Draft.joining(list(drafts)), ids=ids), np.concatenate(positions)
 
 
 def _merge(delivery: Delivery) -> Placed:
     draft, positions = _joined(delivery)
-    entries, ids = merge_rows(draft.entries, _ids(draft).to_frame())
-    return replace(draft, entries=entries, ids=ids), positions[_ids(draft).is_first_distinct().to_numpy()]
+    entries, ids = merge_rows(draft.entries, ids_of(draft).to_frame())
+    return replace(draft, entries=entries, ids=ids), positions[ids_of(draft).is_first_distinct().to_numpy()]
 
 
 def _cuts(placed: Placed, runs: int) -> Longs:
@@ -98,8 +124,3 @@ def _cuts(placed: Placed, runs: int) -> Longs:
 def _sort(delivery: Delivery) -> Draft:
     draft, positions = _joined(delivery)
     return take(draft, np.argsort(positions, kind="stable"))
-
-
-def _ids(draft: Draft) -> pl.Series:
-    assert draft.ids is not None
-    return draft.ids

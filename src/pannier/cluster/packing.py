@@ -21,7 +21,7 @@ def pack(rows: Rows) -> Packed:
 
 
 def unpack(blocks: Sequence[Packed]) -> Rows:
-    """The rows of one or more blocks in turn, in fresh arrays of the types that the kernels are compiled for."""
+    """The rows of one or more blocks in turn, in fresh arrays of the types that the kernels take."""
     sizes, items, chances = zip(*blocks, strict=True)
     require_room(sum(map(len, items)))
     return Rows(

@@ -53,7 +53,7 @@ def group_bounds(weights: Longs, first: int, stop: int, most: int) -> Longs:
 
 
 def project(number: int, part: Part, plan: Parcel) -> Iterator[tuple[int, Packed]]:
-    """For each group, the rows that hold one of its ranks: whole if they look back, or else from that rank."""
+    """For each group, the rows that hold one of its ranks: whole to look back, or else from that rank."""
     scope, bounds, partners = plan.contents
     rows, groups = rows_in_scope(part, scope), len(bounds) - 1
     group_of = np.full(max(bounds[-1], rows.items.max(initial=0) + 1), groups, np.min_scalar_type(groups))

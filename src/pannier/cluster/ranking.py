@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from distributed import Future
 
 from pannier.cluster.drafts import Outline, like, take
-from pannier.cluster.merging import may_share_ids, merge_by_id, restore_order
+from pannier.cluster.merging import merge_sources
 from pannier.cluster.packing import Packed, pack, unpack
 from pannier.cluster.projection import UNCERTAIN_WEIGHT
 from pannier.cluster.tasks import Parcel, Tasks, release
@@ -26,7 +26,6 @@ from pannier.model.summary import Summary
 from pannier.model.transactions import Transactions
 
 _PARTS_IN_A_TASK = 8  # a part's branches are several times its size
-_BUCKETS_IN_A_TASK = 2
 _ADDITIVE = ("transactions", "entries", "uncertain_entries", "empty_transactions", "merged", "ignored")
 
 
@@ -55,17 +54,11 @@ def assemble(
     capacity = tasks.capacity // (UNCERTAIN_WEIGHT if any(each.is_uncertain for each in outlines) else 1)
     filled = [at for at, each in enumerate(outlines) if each.transactions] or [0]
     drafts, outlines = [drafts[at] for at in filled], [outlines[at] for at in filled]
-    if model.ids is not None and may_share_ids(outlines):
-        buckets = max(_BUCKETS_IN_A_TASK * sum(each.entries for each in outlines) // capacity, tasks.slots)
-        merged, sizes = merge_by_id(tasks, drafts, outlines, tasks.send(model), buckets)
-        is_shared = sum(sizes) < sum(each.transactions for each in outlines)
-        if is_shared and model.summary.layout == "long":
-            release(drafts)
-            drafts, outlines = restore_order(tasks, merged, sizes)
-            model = model.described(SHARED_IDS) if has_several_files else model
-        elif is_shared:
-            model = replace(model, ids=None).described(REPEATED_IDS)
-        release(merged)
+    drafts, outlines, is_shared = merge_sources(tasks, drafts, outlines, model, capacity)
+    if is_shared and model.summary.layout != "long":
+        model = replace(model, ids=None).described(REPEATED_IDS)
+    elif is_shared and has_several_files:
+        model = model.described(SHARED_IDS)
     sent = tasks.send(model)
     finished = [
         tasks.submit(_finish, draft, run, sent, repeats, ignore)
@@ -87,11 +80,14 @@ def _ranked(tasks: Tasks, finished: "list[Future[_Finished]]", model: Draft) -> 
         [*(tasks.submit(getattr, each, "summary") for each in finished), totals], "Counting items"
     )
     items = items.sort("item")
+    sums: dict[str, Any] = {
+        name: sum(getattr(each, name) for each in [model.summary, *summaries]) for name in _ADDITIVE
+    }
     summary = replace(
         model.summary,
         items=len(items),
         largest_transaction=max(each.largest_transaction for each in summaries),
-        **{name: sum(getattr(each, name) for each in [model.summary, *summaries]) for name in _ADDITIVE},
+        **sums,
     )
     require_at_most(summary.transactions, MAX_ENTRIES, "transactions in one data set")
     labels, groups = items["item"].rechunk(), None
@@ -136,9 +132,9 @@ def _rerank(finished: _Finished, sent: Parcel) -> Part:
     (offsets, items, chances), _ = sort_rows(
         _entries(unpack([finished.packed])), ranks, len(catalog).bit_length()
     )
-    if chances is None:
-        chances = np.ones(len(items)) if catalog.is_uncertain else CERTAIN
-    return Part(pack(Rows(offsets, items, chances)), finished.ids)
+    if chances is None and catalog.is_uncertain:
+        chances = np.ones(len(items))
+    return Part(pack(Rows(offsets, items, CERTAIN if chances is None else chances)), finished.ids)
 
 
 def _entries(rows: Rows) -> Entries:

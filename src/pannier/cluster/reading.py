@@ -4,10 +4,10 @@ import os
 from dataclasses import replace
 from typing import Any
 
-import dask
-from distributed import Client, Future, default_client
+from dask.delayed import delayed
+from distributed import Client, default_client
 
-from pannier.cluster.drafts import Outline, outline
+from pannier.cluster.drafts import outlines_of
 from pannier.cluster.ranking import assemble
 from pannier.cluster.tasks import Tasks
 from pannier.cluster.transactions import ClusterTransactions
@@ -44,7 +44,7 @@ def read_files(
             for (path, name), runs in zip(files, slices, strict=True)
             for rows in runs
         ]
-        outlines = _outlines(tasks, drafts)
+        outlines = outlines_of(tasks, drafts)
         with naming(source):
             model = join_files([each.sample for each in outlines], source)
             return assemble(tasks, drafts, outlines, model, repeats, given.ignore, len(paths) > 1)
@@ -67,22 +67,18 @@ def from_long(
     roles = Roles(list(range(keys)), keys, None if roles.probability is None else keys + 1)
     with Job(1, progress=False) as job:
         tasks, partitions = Tasks(client, job), frame.to_delayed()
-        read = dask.delayed(_draft_partition, pure=False)
+        read = delayed(_draft_partition, pure=False)
         drafts = tasks.own(client.compute([read(each, *roles, 0) for each in partitions]))
         try:
-            outlines = _outlines(tasks, drafts)
+            outlines = outlines_of(tasks, drafts)
         except InputError:
             # Only an error needs the lengths of the partitions, to number its row within the whole frame.
             bad = next(at for at, draft in enumerate(drafts) if draft.exception() is not None)
-            before = sum(client.compute([dask.delayed(len)(each) for each in partitions[:bad]], sync=True))
+            before = sum(client.compute([delayed(len)(each) for each in partitions[:bad]], sync=True))
             client.compute(read(partitions[bad], *roles, before), sync=True)
             raise
         model = replace(combine([each.sample for each in outlines]), summary=outlines[0].sample.summary)
         return assemble(tasks, drafts, outlines, model, repeats)
-
-
-def _outlines(tasks: Tasks, drafts: "list[Future[Draft]]") -> list[Outline]:
-    return tasks.results([tasks.submit(outline, draft) for draft in drafts], "Reading")
 
 
 def _slices(path: str, given: Options, most: int) -> list[slice | None]:

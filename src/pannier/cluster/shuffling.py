@@ -4,10 +4,10 @@ import pickle
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import dask
 import dask.dataframe as dd
 import pandas as pd
 import pyarrow as pa
+from dask.delayed import delayed
 from distributed import Future, futures_of
 
 from pannier.cluster.tasks import Tasks
@@ -20,13 +20,15 @@ Delivery = Any
 def shuffle(
     tasks: Tasks, sources: "Sequence[Future[Any]]", targets: int, split: Splitter, *arguments: Any
 ) -> "list[Future[Delivery]]":
-    """`split(number, source, *arguments)` yields pairs of a target and a block. Each target gets a delivery."""
-    address = dask.delayed(_address, pure=False)
+    """`split(number, source, *arguments)` yields pairs of a target and a block. Each gets a delivery."""
+    address = delayed(_address, pure=False)
     letters = [address(split, number, source, *arguments) for number, source in enumerate(sources)]
     frame = dd.from_delayed(letters, meta=_frame(0, [], []), verify_meta=False)
     # With the divisions given, nothing is sampled and target n is partition n.
     delivered = frame.set_index("target", divisions=list(range(targets + 1)), shuffle_method="p2p")
-    return tasks.own(sorted(futures_of(tasks.client.persist(delivered)), key=lambda future: future.key[1]))
+    futures: list[Any] = futures_of(tasks.client.persist(delivered))
+    futures.sort(key=lambda future: future.key[1])
+    return tasks.own(futures)
 
 
 def blocks_in(delivery: Delivery) -> list[Any]:

@@ -94,7 +94,7 @@ class ClusterTransactions(Transactions):
             return ids
 
     def collect(self) -> Transactions:
-        """The same transactions in this process, which must have room for them. See the class for an example."""
+        """The same data in this process, which must have room for them. The class has an example."""
         with Job(progress=False) as job:
             parts = Tasks(self.client, job).results(self.parts, "Collecting")
         ids = pl.concat([part.ids for part in parts], rechunk=True) if self._has_ids else None
