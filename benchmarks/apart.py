@@ -50,7 +50,8 @@ def _all_pairs(bitmaps, members, smaller, sizes, most):
             for mine in range(sizes[left]):
                 for theirs in range(sizes[right]):
                     shared |= members[left, mine] == members[right, theirs]
-            if shared or (join := _join(bitmaps, left, right)) > most:
+            join = most + 1 if shared else _join(bitmaps, left, right)
+            if join > most:
                 continue
             if not (
                 _shrinks(bitmaps, smaller, sizes, left, right, most)

@@ -61,6 +61,7 @@ def test_tiny_buffers_and_many_buckets_change_nothing(search, is_uncertain, monk
     wanted = SEARCHES[search](data)
     assert len(wanted) > 4
     monkeypatch.setattr(workspace, "_FIRST_SIZE", 8)
+    monkeypatch.setattr(workspace, "_spare", [])
     monkeypatch.setattr(ordering, "_ROWS_IN_A_BUCKET", 2)
     monkeypatch.setattr("pannier.mining.frequent._NODES_IN_A_TASK", 4)
     assert_frame_equal(SEARCHES[search](data), wanted, check_exact=True)

@@ -46,7 +46,10 @@ class Job:
     ) -> None:
         self.stop[0] = 1
         self._pool.shutdown(wait=False)
-        self._workspaces.clear()
+        while self._workspaces:
+            workspace = self._workspaces.popitem()[1]
+            if error is None:
+                workspace.release()
         self.cleanup.close()
         self.progress.close()
         if isinstance(error, MemoryError):

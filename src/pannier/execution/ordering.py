@@ -6,6 +6,7 @@ keep the order in which the search met them, so the frame does not depend on the
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,8 @@ from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.memory import require_memory
 
 _ROWS_IN_A_BUCKET = 1 << 14
-_MOST_BUCKETS = 1024
+_ROWS_IN_A_CHUNK = 1 << 16
+_MOST_BUCKETS = 256
 _SAMPLES_PER_BUCKET = 32
 
 
@@ -35,6 +37,8 @@ class Records:
     """The figure that is a position in the lists."""
     sums: Sequence[int] = ()
     """The figures that need `tidy`."""
+    rows: int | None = None
+    """The figure that says how many rows a record stands for, if that can be many."""
 
 
 def best_first(collector: Collector, batches: Sequence[Batch], records: Records) -> pl.DataFrame:
@@ -59,35 +63,49 @@ def best_first(collector: Collector, batches: Sequence[Batch], records: Records)
             table[:, figure] = tidy(table[:, figure])
         return table
 
-    def build(table: Reals) -> pl.DataFrame:
-        return records.build(table.take(descending(records.keys(table))[:top], axis=0), lists)
+    def ordered(table: Reals) -> Reals:
+        return table.take(descending(records.keys(table))[:top], axis=0)
+
+    def in_chunks(table: Reals) -> list[Reals]:
+        table = ordered(table)
+        if records.rows is None:
+            return np.array_split(table, 1 + len(table) // _ROWS_IN_A_CHUNK)
+        ends = np.cumsum(table[:, records.rows])
+        chunks = 1 + int(ends[-1]) // _ROWS_IN_A_CHUNK
+        cuts = np.unique(np.searchsorted(ends, ends[-1] * np.arange(chunks) / chunks))
+        return np.split(table, cuts[1:])
 
     if top is not None or rows < 2 * _ROWS_IN_A_BUCKET:
         for at in range(len(batches)):
             prepare(at)
         table = np.concatenate([np.empty((0, records.width)), *tables])
-        frame = job.map(lambda table: build(tidied(table)), [table], "Sorting")[0]
+        frame = job.map(lambda table: records.build(ordered(tidied(table)), lists), [table], "Sorting")[0]
         return frame if top is None else frame.head(top)
 
-    def first_key(at: int) -> Reals:
+    def first_key(at: int) -> Ints:
+        """Roughly, and reversed."""
         prepare(at)
-        return np.ascontiguousarray(records.keys(tidied(tables[at]))[0], np.float64)
+        return ~_as_integers(records.keys(tidied(tables[at]))[0].astype(np.float32))
 
     keys = job.map(first_key, range(len(tables)), "Sorting")
-    frames = job.map(build, _share_out(job, tables, keys, rows), "Building the result")
+    sorted_buckets = job.map(in_chunks, _share_out(job, tables, keys), "Sorting")
+    frames = job.map(
+        lambda chunk: records.build(chunk, lists), [*chain(*sorted_buckets)], "Building the result"
+    )
     return pl.concat(frames, rechunk=False)
 
 
-def _share_out(job: Job, tables: list[Reals], keys: list[Reals], rows: int) -> list[Reals]:
-    """The records in buckets, of which each holds higher keys than the next."""
-    wanted = min(
-        rows // _ROWS_IN_A_BUCKET, max(8 * job.threads, rows // (8 * _ROWS_IN_A_BUCKET)), _MOST_BUCKETS
+def _share_out(job: Job, tables: list[Reals], keys: list[Ints]) -> list[Reals]:
+    """The records in buckets, of which each holds lower keys than the next."""
+    total = sum(map(len, tables))
+    buckets = min(
+        total // _ROWS_IN_A_BUCKET + 1, max(4 * job.threads, total // _ROWS_IN_A_CHUNK * 2), _MOST_BUCKETS
     )
-    buckets, total = 1 << (wanted.bit_length() - 1), sum(map(len, tables))
     stride = 1 + total // (buckets * _SAMPLES_PER_BUCKET)
-    sample = np.sort(np.concatenate([each[::stride] for each in keys]))[::-1]
-    dividers = sample[np.arange(1, buckets) * len(sample) // buckets]
-    homes = [np.empty(len(table), np.uint16) for table in tables]
+    sample = np.sort(np.concatenate([each[::stride] for each in keys]))
+    dividers = np.full(-(-buckets // 16) * 16, 2**31 - 1, np.int32)
+    dividers[: buckets - 1] = sample[np.arange(1, buckets) * len(sample) // buckets]
+    homes = [np.empty(len(table), np.uint32) for table in tables]
     sizes = np.zeros((len(tables), max(buckets, 16)), np.int64)
     job.map(lambda at: find_buckets(keys[at], dividers, homes[at], sizes[at]), range(len(tables)), "Sorting")
 
@@ -131,10 +149,16 @@ def descending(keys: Sequence[Array]) -> Longs:
 def _digits(key: Array) -> tuple[Array, int]:
     """Unsigned integers that rise as `key` falls, and how many bits they take."""
     if key.dtype.kind == "f":
-        key = (key + 0.0).view(np.int64)  # the sum turns -0.0 into 0.0
-        if key.min() < 0:
-            key = key ^ (key >> 63) & (2**63 - 1)
+        key = _as_integers(key)
     digits = (key.max() - key.astype(np.int64, copy=False)).view(np.uint64)
     present = int(np.bitwise_or.reduce(digits))
     unused = max((present & -present).bit_length() - 1, 0)
     return digits >> np.uint64(unused), present.bit_length() - unused
+
+
+def _as_integers(floats: Array) -> Array:
+    """Integers of the same width and in the same order."""
+    bits: Array = (floats + 0.0).view(f"i{floats.itemsize}")  # the sum turns -0.0 into 0.0
+    if bits.min() < 0:
+        bits ^= (bits >> 8 * floats.itemsize - 1) & np.iinfo(bits.dtype).max
+    return bits

@@ -1,5 +1,6 @@
 """The memory that one thread lends to its kernels, enlarged when they ask for more."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,7 +13,7 @@ from pannier.model.memory import require_memory
 
 Result = TypeVar("Result")
 
-_FIRST_SIZE = 1 << 22  # pages that a kernel never touches cost nothing
+_FIRST_SIZE = 3 << 20  # pages that a kernel never touches cost nothing
 _GROWTH = 4
 UNLIMITED = 2**62
 
@@ -35,14 +36,24 @@ class Batch(NamedTuple):
     """The scores that beat the quota's bar."""
 
 
+_spare: deque[tuple[Longs, Ints, Reals]] = deque(maxlen=4)
+"""Buffers of the first size from finished jobs. Clearing fresh pages would slow a small search."""
+
+
 class Workspace:
     """Scratch and sink for one thread. A kernel that outgrows them starts again with more."""
 
     def __init__(self, stop: Longs) -> None:
         self._stop = stop
-        self._scratch = new_scratch(_FIRST_SIZE)
-        self._lists: Ints = np.empty(2 * _FIRST_SIZE, np.int32)
-        self._figures: Reals = np.empty(_FIRST_SIZE)
+        try:
+            self._first = _spare.pop()
+        except IndexError:
+            self._first = new_scratch(_FIRST_SIZE), np.empty(2 * _FIRST_SIZE, np.int32), np.empty(_FIRST_SIZE)
+        self._scratch, self._lists, self._figures = self._first
+
+    def release(self) -> None:
+        """Leave the buffers to a later job. No kernel may still be using them."""
+        _spare.append(self._first)
 
     def call(self, kernel: Callable[..., Result], *arguments: Any) -> Result:
         """Run `kernel(*arguments, scratch)`."""

@@ -16,7 +16,7 @@ from pannier.kernels.columns import (
     zero,
 )
 from pannier.kernels.jit import helper, inline
-from pannier.kernels.lanes import is_bitmap, padded, signed, unsigned, width_of
+from pannier.kernels.lanes import is_bitmap, padded, prefetch, signed, unsigned, width_of
 from pannier.kernels.layout import Layout
 from pannier.kernels.scratch import take
 from pannier.kernels.sorting import SPARE, sort_into
@@ -73,14 +73,26 @@ def rows_in(branch: Branch) -> int:
     return len(branch.spans) >> 1
 
 
+@inline
+def entries_of(branch: Branch, row: int) -> tuple[int, int]:
+    """The span of a row. Rows lie far apart, so this also sends for one that is a few turns away."""
+    ahead = unsigned(min(2 * row + 24, len(branch.spans) - 2))
+    prefetch(branch.items, branch.spans[ahead])
+    prefetch(branch.items, signed(branch.spans[ahead + unsigned(1)]) - 1)
+    if not is_bitmap(branch.chances):
+        prefetch(branch.chances, branch.spans[ahead])
+        prefetch(branch.chances, signed(branch.spans[ahead + unsigned(1)]) - 1)
+    return unsigned(branch.spans[unsigned(2 * row)]), unsigned(branch.spans[unsigned(2 * row + 1)])
+
+
 @helper
 def tally(branch: Branch, table: Table, floor: float, skip: Ints, scratch: Longs) -> Partners:
     """The items, other than `skip`, whose count in the branch reaches `floor`, which is above 0."""
-    items, spans, seen, occurrences = branch.items, branch.spans, table.seen, table.occurrences
+    items, seen, occurrences = branch.items, table.seen, table.occurrences
     distinct = 0
     for row in range(rows_in(branch)):
         weight = 1.0 if is_bitmap(branch.chances) else branch.weights[row]
-        for entry in range(spans[2 * row], spans[2 * row + 1]):
+        for entry in range(*entries_of(branch, row)):
             item = items[entry]
             before = occurrences[item]
             occurrences[item] = before + 1
@@ -146,7 +158,7 @@ def to_matrix(branch: Branch, items: Ints, table: Table, scratch: Longs) -> Matr
     for slot in range(len(items)):
         table.slots[items[slot]] = slot
     for row in range(rows_in(branch)):
-        for entry in range(branch.spans[2 * row], branch.spans[2 * row + 1]):
+        for entry in range(*entries_of(branch, row)):
             slot = table.slots[branch.items[entry]]
             if slot >= 0:
                 put(cells, slot * width, row, branch.chances, entry)
@@ -169,13 +181,13 @@ def deliver(
     spans, weights = take(scratch, 2 * size, np.uint32), take(scratch, size if uncertain else 0, np.float64)
     zero(weights)
     for row in range(rows_in(branch)):
-        begin, end = branch.spans[2 * row], branch.spans[2 * row + 1]
+        begin, end = entries_of(branch, row)
         for entry in range(begin, end):
             to = cursors[branch.items[entry]]
             if to >= 0:
                 cursors[branch.items[entry]] = to + 1
-                spans[2 * signed(to)] = signed(begin) if looks_back else signed(entry) + 1
-                spans[2 * signed(to) + 1] = end
+                spans[unsigned(2 * signed(to))] = begin if looks_back else entry + unsigned(1)
+                spans[unsigned(2 * signed(to) + 1)] = end
                 if uncertain:
                     weights[to] = branch.weights[row] * branch.chances[entry]
     for at in range(len(starts)):
@@ -197,7 +209,7 @@ def part_of(delivered: Branch, start: int, rows: int) -> Branch:
 def is_sure_throughout(branch: Branch, item: int) -> bool:
     """Whether an item that is possible in every row of an uncertain branch is certain in each."""
     for row in range(rows_in(branch)):
-        for entry in range(branch.spans[2 * row], branch.spans[2 * row + 1]):
+        for entry in range(*entries_of(branch, row)):
             if branch.items[entry] == item and branch.chances[entry] < 1:
                 return False
     return True

@@ -147,8 +147,11 @@ def overlaps(
                 store(mask, at, held)
             passed = passed + mass(held)
         rest = rest - total(passed) if stop < matrix.width else 0.0
-        for at in range(0, size, 4):
+        fours = size if stop - start < 64 else size & -4
+        for at in range(0, fours, 4):
             _add_four(mask, matrix, start, stop, found, at, size - 1)
+        for at in range(fours, size):
+            _add_one(mask, column(matrix, found.slots[at]), start, stop, found, at)
         kept = 0
         for at in range(size):
             to, joint = np.uint64(kept), found.counts[at]
@@ -160,6 +163,19 @@ def overlaps(
             kept += joint + rest >= floor
         size, start = kept, stop
     return size
+
+
+@inline
+def _add_one(mask: Array, cells: Array, start: int, stop: int, found: Overlaps, at: int) -> None:
+    """The sums take turns, so that none waits for itself."""
+    count = square = other_square = third_square = nothing(mask)
+    for cell in range(start, stop, LANES):
+        held = both(load(mask, cell), load(cells, cell))
+        count = count + mass(held)
+        square, other_square, third_square = other_square, third_square, square + held * held
+    found.counts[at] += total(count)
+    if not is_bitmap(mask):
+        found.variances[at] += total(count - (square + other_square + third_square))
 
 
 @inline

@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pannier.kernels.branch import Partners, new_table, pair_counts
+from pannier.kernels.branch import new_table
 from pannier.kernels.columns import measure
-from pannier.kernels.gather import Gathered, copy, drop, gather, keep, overlap, product
-from pannier.kernels.jit import helper, inline, kernel
+from pannier.kernels.gather import Gathered, copy, drop, forget, gather_named, keep, name, overlap, product
+from pannier.kernels.jit import inline, kernel
 from pannier.kernels.layout import Layout, Piece
 from pannier.kernels.scratch import TOP, fill, take
 from pannier.kernels.sink import Sink, checkpoint, record
 from pannier.model.arrays import Array, Ints, Longs
-from pannier.model.thresholds import POSSIBLE
 
 COUNT, VARIANCE, COVERED = range(3)
 """A record's figures: the count of the itemset, its variance, and its count with any of the alternatives."""
@@ -37,62 +36,59 @@ class Patterns(NamedTuple):
 @kernel
 def count_patterns(layout: Layout, piece: Piece, patterns: Patterns, sink: Sink, scratch: Longs) -> None:
     """Record the figures of each pattern of the piece, in order."""
-    table = new_table(layout.first, layout.stop, scratch)
-    slots, members = take(scratch, layout.stop + 1, np.int32), take(scratch, 2 * layout.stop, np.int32)
+    table, offsets = new_table(layout.first, layout.stop, scratch), patterns.offsets
+    slots, named = take(scratch, layout.stop, np.int32), take(scratch, layout.stop, np.int32)
+    members = take(scratch, 2 * layout.stop, np.int32)
     fill(slots[layout.first :], -1)
     mark = scratch[TOP]
     for item in range(piece.first, piece.stop):
-        scratch[TOP] = mark
+        scratch[TOP], size = mark, 0
         start, stop = patterns.by_first[item], patterns.by_first[item + 1]
-        if start == stop:
-            continue
-        _mark_items(patterns, start, stop, slots, -2)
-        items, counts, occurrences = pair_counts(layout, item, table, POSSIBLE, scratch)
-        kept = 0
-        for at in range(len(items)):
-            if slots[items[at]] == -2:
-                items[kept], occurrences[kept], slots[items[at]] = items[at], occurrences[at], kept
-                kept += 1
-        gathered = gather(layout, item, Partners(items[:kept], counts, occurrences), table, scratch)
-        vector, own, count, variance = take(scratch, len(gathered.own), gathered.own), -1, 0.0, 0.0
-        uncovered = take(scratch, len(vector), vector)
         for pattern in range(start, stop):
-            checkpoint(sink)
-            if patterns.own[pattern] != own:
-                own = patterns.own[pattern]
-                count, variance = _load(
-                    gathered, _slots_of(patterns, own, item, slots, members), members, vector
-                )
-            covered, is_whole = 0.0, True
-            for other in range(patterns.starts[pattern], patterns.stops[pattern] if count else 0):
-                size = _slots_of(patterns, other, item, slots, members)
-                if size > 0:
-                    slot = product(gathered, members[:size])
-                    covered += overlap(vector if is_whole else uncovered, gathered, slot)
-                    if other + 1 < patterns.stops[pattern]:
-                        drop(vector if is_whole else uncovered, gathered, slot, uncovered)
-                        is_whole = False
-            record(sink, (count, variance, covered))
-        _mark_items(patterns, start, stop, slots, -1)
+            own = patterns.own[pattern]
+            for first, last in ((own, own + 1), (patterns.starts[pattern], patterns.stops[pattern])):
+                for at in range(offsets[first], offsets[last]):
+                    if patterns.ranks[at] != item and patterns.ranks[at] < layout.stop:
+                        size = name(patterns.ranks[at], named, size, slots)
+        if start < stop:
+            gathered = gather_named(layout, item, named[:size], slots, table, scratch)
+            _count_in_branch(patterns, item, gathered, slots, members, sink, scratch)
+            forget(named[:size], slots)
 
 
-@helper
-def _mark_items(patterns: Patterns, start: int, stop: int, slots: Ints, mark: int) -> None:
-    offsets = patterns.offsets
-    for pattern in range(start, stop):
-        for at in range(offsets[patterns.own[pattern]], offsets[patterns.own[pattern] + 1]):
-            slots[patterns.ranks[at]] = mark
-        for at in range(offsets[patterns.starts[pattern]], offsets[patterns.stops[pattern]]):
-            slots[patterns.ranks[at]] = mark
+@inline
+def _count_in_branch(
+    patterns: Patterns, item: int, gathered: Gathered, slots: Ints, members: Ints, sink: Sink, scratch: Longs
+) -> None:
+    vector, uncovered = (
+        take(scratch, len(gathered.own), gathered.own),
+        take(scratch, len(gathered.own), gathered.own),
+    )
+    own, count, variance = -1, 0.0, 0.0
+    for pattern in range(patterns.by_first[item], patterns.by_first[item + 1]):
+        checkpoint(sink)
+        if patterns.own[pattern] != own:
+            own = patterns.own[pattern]
+            count, variance = _load(gathered, _slots_of(patterns, own, item, slots, members), members, vector)
+        covered, is_whole = 0.0, True
+        for other in range(patterns.starts[pattern], patterns.stops[pattern] if count else 0):
+            size = _slots_of(patterns, other, item, slots, members)
+            if size > 0:
+                slot = product(gathered, members[:size])
+                covered += overlap(vector if is_whole else uncovered, gathered, slot)
+                if other + 1 < patterns.stops[pattern]:
+                    drop(vector if is_whole else uncovered, gathered, slot, uncovered)
+                    is_whole = False
+        record(sink, (count, variance, covered))
 
 
 @inline
 def _slots_of(patterns: Patterns, itemset: int, item: int, slots: Ints, members: Ints) -> int:
-    """Write the slots of an itemset but for the branch's own item, and count them; -1 if one is absent."""
+    """Write the slots of an itemset but for the branch's own item, and count them; -1 if the data lacks one."""
     size = 0
     for at in range(patterns.offsets[itemset], patterns.offsets[itemset + 1]):
         if patterns.ranks[at] != item:
-            if slots[patterns.ranks[at]] < 0:
+            if patterns.ranks[at] == len(slots):
                 return -1
             members[size], size = slots[patterns.ranks[at]], size + 1
     return size

@@ -21,10 +21,10 @@ ALL, NODES, FREE_NODES, CLOSED, MAXIMAL = range(5)
 
 COUNT, START, SIZE, ROWS, VARIANCE, PROBABILITY = range(6)
 """A record's figures; the last two on uncertain data only."""
-ITEM, NODE_PROBABILITY = START, ROWS
+ITEM, NODE_PROBABILITY = START, VARIANCE
 
 PROBABILITY_STEPS = 1e10
-_COUNTLESS = 2**47
+_COUNTLESS = 2.0**47  # more rows than any memory holds
 
 
 class Query(NamedTuple):
@@ -84,15 +84,17 @@ def floor_now(query: Query, sink: Sink) -> float:
 def report(query: Query, node: Node, trail: Trail, sink: Sink) -> None:
     """Record the itemsets of a node that have an allowed size."""
     if query.kind == NODES or query.kind == FREE_NODES:
-        last = node.length - 1
+        last, itemsets = node.length - 1, 0.0
         while trail.optional[last]:
             last -= 1
         admit(sink, node.mean, 1)
-        record(sink, (node.mean, float(trail.items[last]), float(node.size), node.probability))
+        for taken in range(min(node.length, query.max_size) - node.size + 1):
+            itemsets += _binomial(node.length - node.size, taken)
+        record(sink, (node.mean, float(trail.items[last]), float(node.size), itemsets, node.probability))
         return
     start, reported, worth = -1, 0, score(query, node.mean, node.probability)
     for size in range(max(node.size, query.min_size), min(node.length, query.max_size) + 1):
-        rows = _binomial(node.length - node.size, size - node.size)
+        rows = int(min(_binomial(node.length - node.size, size - node.size) + 0.5, _COUNTLESS))
         if 0 < len(sink.best) <= reported or not admit(sink, worth, rows):
             return
         if start < 0:
@@ -104,14 +106,14 @@ def report(query: Query, node: Node, trail: Trail, sink: Sink) -> None:
 
 
 @inline
-def _binomial(items: int, chosen: int) -> int:
-    """Exact up to `_COUNTLESS`, where it stops."""
+def _binomial(items: int, chosen: int) -> float:
+    """Exact as far as a float can be. It stops where a square would overflow."""
     ways = 1.0
     for taken in range(min(chosen, items - chosen)):
         ways = ways * (items - taken) / (taken + 1)
-        if ways > _COUNTLESS:
-            return _COUNTLESS
-    return int(ways + 0.5)
+        if ways > 1e140:
+            break
+    return ways
 
 
 @inline

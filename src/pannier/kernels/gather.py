@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pannier.kernels.branch import Partners, Table, open_branch, own_column, rows_in
+from pannier.kernels.branch import Partners, Table, entries_of, open_branch, own_column, pair_counts, rows_in
 from pannier.kernels.columns import column, fill_rows, intersect, possible_rows, put, repack, zero
 from pannier.kernels.jit import helper, inline
 from pannier.kernels.lanes import (
@@ -26,6 +26,7 @@ from pannier.kernels.lanes import (
 from pannier.kernels.layout import Layout
 from pannier.kernels.scratch import TOP, claim, fill, take, view
 from pannier.model.arrays import Array, Ints, Longs
+from pannier.model.thresholds import POSSIBLE
 
 _FULL = -1
 
@@ -65,6 +66,39 @@ def gather(layout: Layout, item: int, partners: Partners, table: Table, scratch:
 
 
 @helper
+def gather_named(
+    layout: Layout, item: int, named: Ints, slots: Ints, table: Table, scratch: Longs
+) -> Gathered:
+    """The columns of some ranks, whose `slots` give their positions in `named`."""
+    occurrences = take(scratch, len(named), np.int32)
+    fill(occurrences, 2**31 - 1)
+    if layout.matrix.width == 0:
+        rows = layout.starts[item - layout.first + 1] - layout.starts[item - layout.first]
+        if len(named) * width_of(rows, layout.chances) > 8 * rows + 4096:  # too many to hold in full
+            met = pair_counts(layout, item, table, POSSIBLE, scratch)
+            fill(occurrences, 0)
+            for at in range(len(met.items)):
+                if slots[met.items[at]] >= 0:
+                    occurrences[slots[met.items[at]]] = met.occurrences[at]
+    return gather(layout, item, Partners(named, table.counts, occurrences), table, scratch)
+
+
+@inline
+def name(item: int, named: Ints, size: int, slots: Ints) -> int:
+    """Give a rank the next slot, unless it has one. Returns how many are named."""
+    if slots[item] >= 0:
+        return size
+    named[size], slots[item] = item, size
+    return size + 1
+
+
+@inline
+def forget(named: Ints, slots: Ints) -> None:
+    for at in range(len(named)):
+        slots[named[at]] = -1
+
+
+@helper
 def _gather_from_rows(
     layout: Layout, item: int, partners: Partners, table: Table, starts: Longs, listed: Ints, scratch: Longs
 ) -> tuple[Array]:
@@ -83,7 +117,7 @@ def _gather_from_rows(
             starts[slot] = claim(scratch, 4 + occurrences * (4 if is_bitmap(own) else 12))
             listed[slot] = occurrences
     for row in range(rows_in(branch)):
-        for entry in range(branch.spans[2 * row], branch.spans[2 * row + 1]):
+        for entry in range(*entries_of(branch, row)):
             slot = table.slots[branch.items[entry]]
             if slot < 0:
                 continue

@@ -199,6 +199,14 @@ def is_bitmap(cells: Any) -> Callable[[Any], bool]:
     return lambda cells: answer
 
 
+def prefetch(typing: Any, array: Any, at: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], ir.IntType(8))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+
+    return types.none(array, types.int64), emit
+
+
 def is_raised(typing: Any, flag: Any) -> Definition:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = _address(context, builder, flag, values[0], _LONG(0), _LONG)

@@ -88,6 +88,11 @@ def lowest_bit(word: Any) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
+@compiled_as(instructions.prefetch)
+def prefetch(array: Array, at: int) -> None:
+    """Ask for a cell that will be needed soon. It may lie outside the array."""
+
+
 @compiled_as(instructions.popcount)
 def popcount(word: Any) -> int:
     return int(word).bit_count()

@@ -45,7 +45,7 @@ class Piece(NamedTuple):
 def prefers_columns(items: int, rows: int, occurrences: int, like: Array) -> bool:
     """Whether all pairs of `items` are counted sooner on columns than from their `occurrences`."""
     cells = items * width_of(rows, like)
-    by_columns = cells / 2 + items * (cells / 16 + 3 * items)
+    by_columns = cells / 2 + items * (cells / (16 if cells < _FEW_CELLS else 4) + 3 * items)
     by_lists = occurrences * (30 + 2 * occurrences / max(rows, 1))
     return by_columns <= by_lists and cells <= 3 * occurrences + _FEW_CELLS
 

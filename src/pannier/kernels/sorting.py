@@ -2,7 +2,6 @@
 
 from pannier.kernels.jit import helper, inline, kernel
 from pannier.kernels.lanes import count_below, unsigned
-from pannier.kernels.scratch import fill
 from pannier.model.arrays import Array, Ints, Longs, Reals
 
 SPARE = 16
@@ -60,16 +59,14 @@ def _goes_before(value: int, other: int, keys: Reals | None) -> bool:
 
 
 @kernel
-def find_buckets(keys: Reals, dividers: Reals, buckets: Array, sizes: Longs) -> None:
-    """Write for each key how many of the 2ⁿ - 1 descending `dividers` lie above it, and tally the answers."""
-    fill(buckets, 0)
-    step = (len(dividers) + 1) >> 1
-    while step:  # one step of every key's binary search at a time, so that no load waits for another
-        for at in range(len(keys)):
-            buckets[at] += step * (dividers[unsigned(buckets[at] + step - 1)] > keys[at])
-        step >>= 1
+def find_buckets(keys: Ints, dividers: Ints, buckets: Array, sizes: Longs) -> None:
+    """Write for each key how many `dividers`, which come in sixteens, lie below it, and tally the answers."""
     for at in range(len(keys)):
-        sizes[buckets[at]] += 1
+        above = 0
+        for start in range(0, len(dividers), 16):
+            above += count_below(dividers, start, keys[at])
+        buckets[at] = above
+        sizes[unsigned(above)] += 1
 
 
 @kernel

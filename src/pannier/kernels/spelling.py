@@ -4,24 +4,26 @@ import numpy as np
 
 from pannier.kernels.cubes import ROWS, SIZE, START
 from pannier.kernels.jit import inline, kernel
-from pannier.kernels.lanes import lowest_bit, popcount, signed, unsigned
+from pannier.kernels.lanes import lowest_bit, popcount, prefetch, signed, unsigned
 from pannier.kernels.scratch import take
 from pannier.model.arrays import Array, Longs, Reals
 
 
 @kernel
-def spell_cubes(records: Reals, lists: Array, offsets: Longs, places: Array, scratch: Longs) -> None:
+def spell_cubes(
+    records: Reals, lists: Array, longest: int, offsets: Longs, places: Array, scratch: Longs
+) -> None:
     """Write the first `ROWS` itemsets of each record, in lexicographic order.
 
     A bitmap over the cube says which of its items the itemset at hand has.
     """
-    longest = 0
-    for at in range(len(records)):
-        longest = max(longest, signed(lists[unsigned(records[at, START])]))
     optional, chosen = take(scratch, longest + 1, np.uint32), take(scratch, longest, np.uint32)
     held = take(scratch, (longest + 63) >> 6, np.uint64)
     row = written = offsets[0] = 0
     for at in range(len(records)):
+        ahead = signed(records[min(at + 12, len(records) - 1), START])
+        prefetch(lists, ahead)
+        prefetch(lists, ahead + 10)
         start = signed(records[at, START]) + 1
         length, choices = signed(lists[start - 1]), 0
         words = (length + 63) >> 6

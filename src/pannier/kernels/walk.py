@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pannier.kernels.branch import Partners, Table, new_table, pair_counts
+from pannier.kernels.branch import Table, new_table, pair_counts
 from pannier.kernels.columns import Matrix, column, measure
-from pannier.kernels.gather import Gathered, copy, gather, keep, overlap
+from pannier.kernels.gather import copy, forget, gather_named, keep, name, overlap
 from pannier.kernels.jit import helper, inline, kernel
-from pannier.kernels.lanes import is_bitmap, signed
+from pannier.kernels.lanes import signed
 from pannier.kernels.lattice import MISSING, find
 from pannier.kernels.layout import Layout, Piece
 from pannier.kernels.odds import Odds, probability_of_missing
 from pannier.kernels.scratch import TOP, fill, take
 from pannier.kernels.sink import LISTED, Sink, admit, checkpoint, record, reserve
 from pannier.kernels.splits import Sides, Splitter, keep_splittable, new_splitter, report_splits
-from pannier.model.arrays import Array, Ints, Longs
+from pannier.model.arrays import Array, Ints, Longs, Reals
 from pannier.model.thresholds import POSSIBLE
 
 COUNT, PARENT, ITEM = range(3)
@@ -46,8 +46,19 @@ class Walk(NamedTuple):
     """An itemset is low if its count is at most this, and if it then meets the odds."""
     is_minimal: bool
     """Otherwise the walk goes on through low itemsets."""
+    is_certain: bool
     groups: Ints
     """By rank, or empty. Two items of one group are never put together."""
+
+
+class _Tools(NamedTuple):
+    """What lasts from branch to branch. By rank, `marks` are 0 and `slots` are -1 between uses."""
+
+    table: Table
+    splitter: Splitter
+    marks: Array
+    slots: Ints
+    ranks: Ints
 
 
 @kernel
@@ -64,33 +75,21 @@ def walk_level(
     """Record the low itemsets one size above `level`, and list the next level."""
     table, splitter = new_table(layout.first, layout.stop, scratch), new_splitter(level.size + 1, scratch)
     marks, slots = take(scratch, layout.stop, np.int8), take(scratch, layout.stop, np.int32)
+    tools = _Tools(table, splitter, marks, slots, take(scratch, layout.stop, np.int32))
     fill(marks[layout.first :], 0)
+    fill(slots[layout.first :], -1)
     mark, stride = scratch[TOP], 2 * level.size + 3
     for item in range(piece.first, piece.stop):
         scratch[TOP], start = mark, sink.gauges[LISTED]
-        siblings = take(scratch, layout.stop - item, np.int32)
         for node in range(level.by_first[item], level.by_first[item + 1]):
             checkpoint(sink)
-            _list_candidates(level, node, walk, sides, siblings, marks, splitter, sink)
-        candidates = Matrix(sink.lists[start : sink.gauges[LISTED]], stride)
-        if len(candidates.cells):
-            partners = _partners(layout, item, candidates, level.size, table, marks, slots, scratch)
-            kept = _judge(
-                layout,
-                item,
-                level,
-                walk,
-                sides,
-                odds,
-                candidates,
-                partners,
-                table,
-                slots,
-                splitter,
-                sink,
-                scratch,
+            _list_candidates(level, node, walk, sides, tools, sink)
+        unions = Matrix(sink.lists[start : sink.gauges[LISTED]], stride)
+        if len(unions.cells):
+            counts, probabilities = _count(layout, item, unions, walk, odds, tools, sink, scratch)
+            sink.gauges[LISTED] = start + stride * _judge(
+                level, unions, counts, probabilities, walk, sides, tools, sink
             )
-            sink.gauges[LISTED] = start + kept * stride
 
 
 @inline
@@ -99,13 +98,11 @@ def _list_candidates(
     node: int,
     walk: Walk,
     sides: Sides | None,
-    siblings: Ints,
-    marks: Array,
-    splitter: Splitter,
+    tools: _Tools,
     sink: Sink,
 ) -> None:
     """List the unions of an itemset with its later siblings that are worth counting."""
-    size = level.size
+    size, siblings, marks = level.size, tools.ranks, tools.marks
     entry = level.entries[node * (2 * size + 1) : (node + 1) * (2 * size + 1)]
     items, subsets = entry[:size], entry[size : 2 * size]
     many = level.children[subsets[-1] + 1] - node > 1 << min(
@@ -121,7 +118,7 @@ def _list_candidates(
             kept += many or sides is None or _find_subsets(level, subsets, item, marks[:0])
     if sides is not None:  # noqa: SIM102 (Numba drops this block only if the test stands alone)
         if kept:
-            kept = keep_splittable(sides, items, level.lasts, siblings[:kept], marks, splitter)
+            kept = keep_splittable(sides, items, level.lasts, siblings[:kept], marks, tools.splitter)
     for at in range(kept):
         start, item = reserve(sink, 2 * size + 3), level.lasts[siblings[at]]
         union = sink.lists[start : start + 2 * size + 3]
@@ -145,99 +142,88 @@ def _find_subsets(level: Level, subsets: Ints, item: int, out: Array) -> bool:
     return True
 
 
-@inline
-def _partners(
+@helper
+def _count(
     layout: Layout,
     item: int,
-    candidates: Matrix,
-    size: int,
-    table: Table,
-    marks: Array,
-    slots: Ints,
+    unions: Matrix,
+    walk: Walk,
+    odds: Odds | None,
+    tools: _Tools,
+    sink: Sink,
     scratch: Longs,
-) -> Partners:
-    """The items that the candidates name and the branch holds. `slots` gets their positions, or -1."""
-    for start in range(0, len(candidates.cells), candidates.width):
-        for at in range(start + 1, start + size + 1):
-            marks[candidates.cells[at]], slots[candidates.cells[at]] = 1, -1
-    items, counts, occurrences = pair_counts(layout, item, table, POSSIBLE, scratch)
-    kept = 0
-    for at in range(len(items)):
-        if marks[items[at]]:
-            items[kept], counts[kept], occurrences[kept] = items[at], counts[at], occurrences[at]
-            slots[items[at]], kept = kept, kept + 1
-    fill(marks[item:], 0)
-    return Partners(items[:kept], counts[:kept], occurrences[:kept])
+) -> tuple[Reals, Reals]:
+    """The count of each union, and the probability that it is low. That is 0 if it does not meet the odds."""
+    size, last, slots = len(unions.cells) // unions.width, unions.width // 2 - 1, tools.slots
+    counts, probabilities = take(scratch, size, np.float64), take(scratch, size, np.float64)
+    if last == 1 and odds is None:  # pairs need no columns, and come in the same order as their counts
+        partners, met = pair_counts(layout, item, tools.table, POSSIBLE, scratch), 0
+        for at in range(size):
+            while met < len(partners.items) and partners.items[met] < column(unions, at)[1]:
+                met += 1
+            counts[at] = (
+                partners.counts[met]
+                if met < len(partners.items) and partners.items[met] == column(unions, at)[1]
+                else 0.0
+            )
+            probabilities[at] = counts[at] <= walk.ceiling
+        return counts, probabilities
+
+    named = 0
+    for at in range(size):
+        for position in range(1, last + 1):
+            named = name(column(unions, at)[position], tools.ranks, named, slots)
+    gathered = gather_named(layout, item, tools.ranks[:named], slots, tools.table, scratch)
+    prefixes = Matrix(take(scratch, (last + 1) * len(gathered.own), gathered.own), len(gathered.own))
+    copy(gathered.own, column(prefixes, 0))
+    for at in range(size):
+        checkpoint(sink)
+        union, shared = column(unions, at), 1
+        while at and shared < last and union[shared] == column(unions, at - 1)[shared]:
+            shared += 1
+        for position in range(shared, last):
+            keep(column(prefixes, position - 1), gathered, slots[union[position]], column(prefixes, position))
+        counts[at] = overlap(column(prefixes, last - 1), gathered, slots[union[last]])
+        probabilities[at] = counts[at] <= walk.ceiling
+        if odds is not None:  # noqa: SIM102 (Numba drops this block only if the test stands alone)
+            if 0 < counts[at] <= walk.ceiling:
+                joint = column(prefixes, last)
+                keep(column(prefixes, last - 1), gathered, slots[union[last]], joint)
+                probability = probability_of_missing(joint, counts[at], measure(joint)[1], odds, scratch)
+                probabilities[at] = probability if probability >= odds.least else 0.0
+    forget(tools.ranks[:named], slots)
+    return counts, probabilities
 
 
 @helper
 def _judge(
-    layout: Layout,
-    item: int,
     level: Level,
+    unions: Matrix,
+    counts: Reals,
+    probabilities: Reals,
     walk: Walk,
     sides: Sides | None,
-    odds: Odds | None,
-    candidates: Matrix,
-    partners: Partners,
-    table: Table,
-    slots: Ints,
-    splitter: Splitter,
+    tools: _Tools,
     sink: Sink,
-    scratch: Longs,
 ) -> int:
-    """Count the candidates and record the low ones. Move those that go on to the front, and count them."""
+    """Record the low unions. Move those that go on to the front, and count them."""
     size, kept = level.size, 0
-    needed = len(partners.items) if size > 1 or odds is not None else 0
-    wanted = Partners(partners.items[:needed], partners.counts, partners.occurrences)
-    gathered = gather(layout, item, wanted, table, scratch)
-    prefixes = Matrix(take(scratch, (size + 1) * len(gathered.own), gathered.own), len(gathered.own))
-    held, joint, parent, is_possible = take(scratch, size, np.int32), column(prefixes, size), -1, True
-    fill(held, -1)
-    copy(gathered.own, column(prefixes, 0))
-    for at in range(len(candidates.cells) // candidates.width):
-        union = column(candidates, at)
-        if union[2 * size + 1] != parent:
-            checkpoint(sink)
-            parent, is_possible = union[2 * size + 1], _load_prefixes(gathered, union, slots, held, prefixes)
-        slot, count, probability = slots[union[size]], 0.0, 1.0
-        if is_possible and slot >= 0:
-            count = (
-                partners.counts[slot] if size == 1 else overlap(column(prefixes, size - 1), gathered, slot)
-            )
-        is_low = count <= walk.ceiling
-        if odds is not None:  # noqa: SIM102 (Numba drops this block only if the test stands alone)
-            if is_low and count > 0:
-                keep(column(prefixes, size - 1), gathered, slot, joint)
-                probability = probability_of_missing(joint, count, measure(joint)[1], odds, scratch)
-                is_low = probability >= odds.least
+    for at in range(len(counts)):
+        checkpoint(sink)
+        union, count, is_low = column(unions, at), counts[at], probabilities[at] > 0
         if is_low:
             if sides is not None:
-                report_splits(sides, union[: size + 1], count, probability, splitter, sink)
+                report_splits(sides, union[: size + 1], count, probabilities[at], tools.splitter, sink)
             elif admit(sink, count, 1):
-                record(sink, (count, float(parent), float(union[size])))
-        if walk.is_minimal and (is_low or (is_bitmap(joint) and _has_idle_item(level, union, int(count)))):
-            continue
-        union[2 * size + 2] = int(count)
-        for position in range(len(union)):
-            column(candidates, kept)[position] = union[position]
-        kept += 1
+                record(sink, (count, float(union[2 * size + 1]), float(union[size])))
+        if not walk.is_minimal or not (
+            is_low or (walk.is_certain and _has_idle_item(level, union, int(count)))
+        ):
+            union[2 * size + 2] = int(count)
+            for position in range(len(union)):
+                column(unions, kept)[position] = union[position]
+            kept += 1
     return kept
-
-
-@inline
-def _load_prefixes(gathered: Gathered, union: Ints, slots: Ints, held: Ints, prefixes: Matrix) -> bool:
-    """Bring the vectors of a union's proper prefixes up to date. False if the branch lacks an item."""
-    is_stale = False
-    for at in range(1, len(held)):
-        is_stale = is_stale or held[at] != union[at]
-        if slots[union[at]] < 0:
-            held[at] = -1
-            return False
-        if is_stale:
-            keep(column(prefixes, at - 1), gathered, slots[union[at]], column(prefixes, at))
-            held[at] = union[at]
-    return True
 
 
 @inline

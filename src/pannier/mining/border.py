@@ -43,7 +43,9 @@ def negative_border(
     limit = Limit.checked(top, max_results, "border itemsets", "Raise min_support or min_count, set top")
     floor = minimum(catalog, min_support, min_count).floor
     first, ranks = catalog.first_reaching(floor), np.arange(len(catalog), dtype=np.int32)
-    walk = Walk(float(np.nextafter(floor, 0)), is_minimal=True, groups=ranks[:0])
+    walk = Walk(
+        float(np.nextafter(floor, 0)), is_minimal=True, is_certain=not data.is_uncertain, groups=ranks[:0]
+    )
     with Job(threads, progress) as job:
         collector, branches = Collector(job, limit), open_branches(data, job, Scope(first))
         rare = _spelt(catalog, catalog.counts[:first], ranks[:first, None])

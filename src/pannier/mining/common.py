@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pannier.kernels.association import LEFT, RIGHT
-from pannier.kernels.lists import copy_lists
+from pannier.kernels.lists import copy_lists, find_lists, repeat_cells
 from pannier.kernels.odds import Odds
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of
 from pannier.model.catalog import Catalog, Item
@@ -40,9 +40,19 @@ def sides_allowed(catalog: Catalog, antecedent: Items | None, consequent: Items 
 
 def gather_lists(source: Array, starts: Array, sizes: Array) -> tuple[Longs, Array]:
     """The lists of `sizes` that start at `starts` in `source`, end to end, after their offsets."""
-    offsets = offsets_of(sizes)
+    return _copied(source, np.ascontiguousarray(starts, np.int64), offsets_of(sizes))
+
+
+def pick_lists(source: Array, bounds: Longs, numbers: Longs) -> tuple[Longs, Array]:
+    """The same for some of the lists between `bounds`, by their numbers."""
+    starts, offsets = np.empty(len(numbers), np.int64), np.empty(len(numbers) + 1, np.int64)
+    find_lists(bounds, np.ascontiguousarray(numbers), starts, offsets)
+    return _copied(source, starts, offsets)
+
+
+def _copied(source: Array, starts: Longs, offsets: Longs) -> tuple[Longs, Array]:
     values = np.empty(offsets[-1], np.int32)
-    copy_lists(source.view(np.int32), np.ascontiguousarray(starts, np.int64), offsets, values)
+    copy_lists(source.view(np.int32), starts, offsets, values)
     return offsets, values.view(source.dtype)
 
 
@@ -50,3 +60,10 @@ def sorted_within(places: Ints, sizes: Longs) -> tuple[Longs, Array]:
     """Runs of places, each sorted, as uint32 after their offsets."""
     keys = np.sort(np.repeat(np.arange(len(sizes)), sizes) << 32 | places) if (sizes > 1).any() else places
     return offsets_of(sizes), keys.astype(np.uint32)
+
+
+def repeated(figure: Array, times: Longs, total: int) -> Array:
+    """Each figure so many times."""
+    out = np.empty(total + 1, np.int64)
+    repeat_cells(np.ascontiguousarray(figure).view(np.int64), times, out)
+    return out[:total].view(figure.dtype)

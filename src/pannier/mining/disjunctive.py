@@ -22,7 +22,14 @@ from pannier.kernels.alternatives import (
 )
 from pannier.kernels.association import LEFT
 from pannier.kernels.disjunctive import mine_disjunctive
-from pannier.mining.common import Items, gather_lists, odds_of_minimum, sides_allowed, sorted_within
+from pannier.mining.common import (
+    Items,
+    gather_lists,
+    odds_of_minimum,
+    pick_lists,
+    sides_allowed,
+    sorted_within,
+)
 from pannier.mining.counting import Counter, Itemsets, runs
 from pannier.mining.figures import disjunctive_figures, lift_of
 from pannier.model.arrays import Ints, Longs, Reals, offsets_of
@@ -171,7 +178,7 @@ def _build(catalog: Catalog, with_probability: bool, records: Reals, lists: Ints
     alternatives = alternatives[np.argsort(owners << 32 | places[offsets[alternatives]], kind="stable")]
 
     def spelt(numbers: Longs) -> pl.Series:
-        return itemset_column(catalog.labels, *gather_lists(places, offsets[numbers], sizes[numbers]))
+        return itemset_column(catalog.labels, *pick_lists(places, offsets, numbers))
 
     figures = disjunctive_figures(catalog, *records[:, [COUNT, ANTECEDENT_COUNT, ANYWHERE, LEAST_WORTH]].T)
     if with_probability:

@@ -13,12 +13,11 @@ from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.kernels import cubes
 from pannier.kernels.fisher import fisher_table
-from pannier.kernels.itemsets import mine_itemsets
 from pannier.kernels.splits import JOIN, JOIN_PROBABILITY, LARGER, SHORTFALL, SMALLER, Sides
 from pannier.kernels.walk import Walk
-from pannier.mining.common import odds_of, odds_of_minimum
+from pannier.mining.common import odds_of, odds_of_minimum, repeated
 from pannier.mining.figures import dissociation_figures, log_fisher
-from pannier.mining.frequent import Frequent, link, mine_tree, query_of
+from pannier.mining.frequent import Frequent, Tree, link, mine_tree
 from pannier.mining.levels import walk_levels
 from pannier.model.arrays import Ints, Reals, tidy
 from pannier.model.errors import InputError
@@ -127,20 +126,9 @@ class _Search:
     def rules(self, floor: float) -> pl.DataFrame:
         """The rules both of whose sides reach `floor` as well as the minimum."""
         job, catalog = self.job, self.data.catalog
-        branches = open_branches(self.data, job, Scope(catalog.first_reaching(floor)))
-        on_the_way = self.limit.on_the_way("frequent itemsets", _FEWER_SIDES)
-        # A side of a minimal rule has no item that it could spare.
-        kind, odds = (
-            cubes.FREE_NODES if self.is_minimal else cubes.NODES,
-            odds_of_minimum(catalog, self.least),
-        )
-        tree = mine_tree(job, catalog, branches, floor, odds, self.max_side_size, on_the_way, kind)
+        branches, tree = self._all_sides if floor == self.least.floor else self._sides(floor)
         frequent = link(job, tree, catalog.labels, catalog.places)
-        testable = (
-            0
-            if catalog.is_uncertain
-            else self._count_frequent(branches if floor == self.least.floor else None)
-        )
+        testable = 0 if catalog.is_uncertain else self._all_sides[1].itemsets
         tests = max(testable * (testable - 1) / 2, 1.0)
         needed = min(math.floor(self.join), len(self.data)) + 1
         odds = odds_of(catalog, needed, self.least.probability)
@@ -166,6 +154,7 @@ class _Search:
         walk = Walk(
             ceiling,
             self.is_minimal,
+            not catalog.is_uncertain,
             tree.lasts[:0] if catalog.groups is None else catalog.groups.astype(np.int32),
         )
         collector, items = Collector(job, self.limit), tree.lasts[tree.levels[1] : tree.levels[2]]
@@ -184,45 +173,37 @@ class _Search:
     def _fisher(self) -> Reals:
         return fisher_table(len(self.data))
 
-    def _count_frequent(self, branches: Branches | None) -> int:
-        """The number of frequent itemsets, which cubes tell without listing them."""
-        catalog, floor = self.data.catalog, self.least.floor
-        collector = Collector(self.job, Limit(None, None, "frequent itemsets", _FEWER_SIDES))
-        branches = branches or open_branches(self.data, self.job, Scope(catalog.first_reaching(floor)))
-        collector.search(
-            branches,
-            mine_itemsets,
-            query_of(catalog, cubes.ALL, floor, self.max_side_size),
-            None,
-            divisible=True,
-        )
-        return collector.rows
+    @cached_property
+    def _all_sides(self) -> tuple[Branches, Tree]:
+        return self._sides(self.least.floor)
+
+    def _sides(self, floor: float) -> tuple[Branches, Tree]:
+        catalog, limit = self.data.catalog, self.limit.on_the_way("frequent itemsets", _FEWER_SIDES)
+        branches = open_branches(self.data, self.job, Scope(catalog.first_reaching(floor)))
+        kind = cubes.FREE_NODES if self.is_minimal else cubes.NODES  # a minimal side has no item to spare
+        odds = odds_of_minimum(catalog, self.least)
+        return branches, mine_tree(self.job, catalog, branches, floor, odds, self.max_side_size, limit, kind)
 
     def _build(self, frequent: Frequent, tests: float, records: Reals, _: Ints) -> pl.DataFrame:
         catalog, counts = self.data.catalog, frequent.lattice.counts
-        pairs = np.abs(records[:, LARGER : SMALLER + 1]).astype(np.int64)
-        is_wanted = records[:, LARGER : SMALLER + 1].ravel() > 0
-        wanted = slice(None) if is_wanted.all() else is_wanted
-
-        def each_way(figure: Reals) -> Reals:
-            return np.repeat(figure, 2)[wanted]
-
-        antecedents, consequents = pairs.ravel()[wanted], pairs[:, ::-1].ravel()[wanted]
+        larger, smaller = records[:, LARGER].astype(np.int64), records[:, SMALLER].astype(np.int64)
+        times = 1 + (smaller > 0)
+        rows, smaller = int(times.sum()), np.abs(smaller)
+        antecedents, consequents = repeated(larger, times, rows), repeated(smaller, times, rows)
+        reversed_rows = np.cumsum(times)[times == 2] - 1 if rows < 2 * len(times) else slice(1, None, 2)
+        antecedents[reversed_rows], consequents[reversed_rows] = (
+            consequents[reversed_rows],
+            antecedents[reversed_rows].copy(),
+        )
+        each_way = partial(repeated, times=times, total=rows)
         figures = dissociation_figures(
-            catalog, each_way(records[:, JOIN]), counts[antecedents], counts[consequents]
+            catalog, each_way(records[:, JOIN]), counts.take(antecedents), counts.take(consequents)
         )
         if not catalog.is_uncertain:
-            p_values = each_way(
-                np.exp(
-                    log_fisher(
-                        records[:, JOIN],
-                        counts[pairs[:, 0]],
-                        counts[pairs[:, 1]],
-                        len(self.data),
-                        self._fisher,
-                    )
-                )
+            logs = log_fisher(
+                records[:, JOIN], counts.take(larger), counts.take(smaller), len(self.data), self._fisher
             )
+            p_values = each_way(np.exp(logs))
             figures |= {"p_value": p_values, "p_adjusted": np.minimum(p_values * tests, 1)}
         if self.least.probability is not None:
             joins = tidy(records[:, JOIN_PROBABILITY]) if catalog.is_uncertain else np.ones(len(records))

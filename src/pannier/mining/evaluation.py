@@ -8,7 +8,7 @@ import polars as pl
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.job import Job
 from pannier.mining import figures
-from pannier.mining.common import gather_lists
+from pannier.mining.common import pick_lists
 from pannier.mining.counting import Counter, Itemsets, runs, sum_runs
 from pannier.mining.exclusive import pair_figures
 from pannier.mining.figures import Figures
@@ -70,9 +70,7 @@ def evaluate(
 
 
 def _picked(itemsets: Itemsets, numbers: Longs) -> Itemsets:
-    return Itemsets(
-        *gather_lists(itemsets.ranks, itemsets.offsets[numbers], np.diff(itemsets.offsets)[numbers])
-    )
+    return Itemsets(*pick_lists(itemsets.ranks, itemsets.offsets, numbers))
 
 
 def _two_sides(counter: Counter, itemsets: Itemsets, rules: int) -> tuple[Reals, Reals, Reals]:

@@ -14,7 +14,7 @@ from pannier.kernels import cubes
 from pannier.kernels.itemsets import mine_itemsets
 from pannier.kernels.lattice import MISSING, Lattice, link_nodes, number_nodes
 from pannier.kernels.odds import Odds
-from pannier.mining.common import gather_lists
+from pannier.mining.common import pick_lists
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.lists import itemset_column
@@ -32,6 +32,8 @@ class Tree(NamedTuple):
     lasts: Ints
     counts: Reals
     probabilities: Reals
+    itemsets: float = 0
+    """How many frequent itemsets the tree stands for, with those that `FREE_NODES` leaves out."""
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,7 @@ class Frequent:
 
     def column(self, numbers: Longs) -> pl.Series:
         """Some of the itemsets as lists of labels."""
-        starts = self.lattice.starts[numbers]
-        return itemset_column(
-            self.labels, *gather_lists(self.spelt, starts, self.lattice.starts[1:][numbers] - starts)
-        )
-
-
-def query_of(catalog: Catalog, kind: int, floor: float, max_size: int | None) -> cubes.Query:
-    """A search with no constraint but these."""
-    nothing = np.empty(0, np.int32)
-    return cubes.Query(
-        kind, floor, 1, max_size or len(catalog) + 1, catalog.is_uncertain, False, catalog.places, nothing
-    )
+        return itemset_column(self.labels, *pick_lists(self.spelt, self.lattice.starts, numbers))
 
 
 def mine_tree(
@@ -72,9 +63,18 @@ def mine_tree(
     kind: int = cubes.NODES,
 ) -> Tree:
     """The frequent itemsets of some branches that do not look back."""
-    query = query_of(catalog, kind, floor, max_size)
+    query = cubes.Query(
+        kind,
+        floor,
+        1,
+        max_size or len(catalog) + 1,
+        catalog.is_uncertain,
+        False,
+        catalog.places,
+        catalog.places[:0],
+    )
     batches = Collector(job, limit).search(branches, mine_itemsets, query, odds, divisible=True)
-    nodes = np.concatenate([np.empty(0), *(batch.figures for batch in batches)]).reshape(-1, 4)
+    nodes = np.concatenate([np.empty(0), *(batch.figures for batch in batches)]).reshape(-1, 5)
     sizes = np.bincount(nodes[:, cubes.SIZE].astype(np.int64), minlength=2)
     sizes[0] = 1
     levels, size = offsets_of(sizes), len(nodes) + 1
@@ -85,7 +85,7 @@ def mine_tree(
     number_nodes(nodes, cursors, parents, lasts, counts, probabilities)
     if catalog.is_uncertain:
         counts, probabilities = tidy(counts), probabilities if odds is None else tidy(probabilities)
-    return Tree(levels, parents, lasts, counts, probabilities)
+    return Tree(levels, parents, lasts, counts, probabilities, float(nodes[:, cubes.ROWS].sum()))
 
 
 def link(job: Job, tree: Tree, labels: pl.Series, places: Ints) -> Frequent:

@@ -16,7 +16,7 @@ from pannier.kernels import cubes
 from pannier.kernels.cubes import COUNT, PROBABILITY, PROBABILITY_STEPS, ROWS, SIZE, START, VARIANCE, Query
 from pannier.kernels.itemsets import mine_itemsets
 from pannier.kernels.spelling import spell_cubes
-from pannier.mining.common import Items, odds_of_minimum
+from pannier.mining.common import Items, odds_of_minimum, repeated
 from pannier.mining.containing import scope_containing
 from pannier.mining.figures import itemset_figures
 from pannier.model.arrays import Array, Ints, Reals, tidy
@@ -98,6 +98,7 @@ def frequent_itemsets(
             keys=partial(_keys, by_probability=query.by_probability),
             build=partial(_build, job, catalog, least, limit.top),
             pointer=START,
+            rows=ROWS,
             sums=(COUNT,) if data.is_uncertain else (),
         )
         itemsets = best_first(collector, batches, records)
@@ -164,9 +165,7 @@ def iter_itemsets(
 def _keys(records: Reals, by_probability: bool) -> list[Array]:
     keys = [records[:, COUNT], -records[:, SIZE].astype(np.int64)]
     if by_probability:
-        steps = np.rint(records[:, PROBABILITY] * PROBABILITY_STEPS)
-        # The count of the many sure itemsets is part of the first key only to spread them over buckets.
-        keys.insert(0, steps + (steps == PROBABILITY_STEPS) * np.floor(records[:, COUNT]))
+        keys.insert(0, np.rint(records[:, PROBABILITY] * PROBABILITY_STEPS).astype(np.int64))
     return keys
 
 
@@ -178,14 +177,16 @@ def _build(
     rows = records[:, ROWS].astype(np.int64)
     offsets = np.empty(rows.sum() + 1, np.int64)
     places = np.empty(rows @ records[:, SIZE].astype(np.int64), np.uint32)
-    job.workspace().call(spell_cubes, records, lists.view(np.uint32), offsets, places)
+    job.workspace().call(spell_cubes, records, lists.view(np.uint32), len(catalog), offsets, places)
     figures = itemset_figures(
         catalog, records[:, COUNT], records[:, VARIANCE if catalog.is_uncertain else COUNT]
     )
     if least.probability is not None:
         figures["probability"] = tidy(records[:, PROBABILITY]) if catalog.is_uncertain else np.ones(len(rows))
     itemsets = {"itemset": itemset_column(catalog.labels, offsets, places)}
-    return pl.DataFrame(itemsets | {name: np.repeat(values, rows) for name, values in figures.items()})
+    return pl.DataFrame(
+        itemsets | {name: repeated(values, rows, len(offsets) - 1) for name, values in figures.items()}
+    )
 
 
 def _sharpen_faint_probabilities(itemsets: pl.DataFrame, data: Transactions, least: Minimum) -> pl.DataFrame:

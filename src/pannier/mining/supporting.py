@@ -11,7 +11,7 @@ from pannier.execution.job import Job
 from pannier.execution.parts import map_parts
 from pannier.execution.workspace import Workspace
 from pannier.kernels.chances import fill_chances
-from pannier.mining.common import gather_lists, sorted_within
+from pannier.mining.common import pick_lists, sorted_within
 from pannier.mining.patterns import pattern_columns, ranks_in, read_side
 from pannier.model.arrays import Ints, Longs, Reals, Rows
 from pannier.model.errors import InputError
@@ -84,4 +84,4 @@ def _holding(
     chances = covered * chances_of(itemset)
     found = np.flatnonzero(chances)
     sizes = np.diff(rows.offsets)[found]
-    return len(chances), found, chances[found], sizes, gather_lists(rows.items, rows.offsets[found], sizes)[1]
+    return len(chances), found, chances[found], sizes, pick_lists(rows.items, rows.offsets, found)[1]
