@@ -2,16 +2,15 @@
 
 import codecs
 import glob
-import gzip
 import io
 import os
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
 import polars as pl
+from zlib_ng import gzip_ng, zlib_ng
 
 from pannier.io.atomic import PathLike, as_path, shown
 from pannier.model.errors import InputError, PannierError
@@ -90,12 +89,12 @@ def load(path: str) -> bytes:
     if not content.startswith(b"\x1f\x8b"):
         return content
     try:
-        return _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)))
-    except (EOFError, OSError, zlib.error) as error:
+        return _read_all(gzip_ng.GzipNGFile(fileobj=io.BytesIO(content)))
+    except (EOFError, OSError, zlib_ng.error) as error:
         raise InputError(f"The gzip file is damaged or cut short ({printable(str(error))})") from None
 
 
-def _read_all(stream: IO[bytes] | gzip.GzipFile, expected: int = 0) -> bytes:
+def _read_all(stream: IO[bytes] | io.BufferedIOBase, expected: int = 0) -> bytes:
     """A stream of unknown size is refused as soon as it passes a limit."""
     chunks: list[bytes] = []
     unbroken = 0
