@@ -72,32 +72,43 @@ def _advance(lattice: Lattice, items: Ints, splitter: Splitter, pending: int) ->
 
 @helper
 def keep_splittable(
-    sides: Sides, items: Ints, lasts: Ints, candidates: Ints, marks: Array, splitter: Splitter
+    lattice: Lattice,
+    items: Ints,
+    lasts: Ints,
+    candidates: Ints,
+    least_chance: float,
+    marks: Array,
+    splitter: Splitter,
 ) -> int:
     """Keep the `candidates` whose last rank can join one side of a split of `items`, and count them.
 
+    The two sides must then meet `least_chance` times by chance, a figure that only falls as they grow.
     `marks` is all 0 by rank, before and after.
     """
-    lattice, doubtful = sides.lattice, len(candidates)
+    counts, doubtful = lattice.counts, len(candidates)
+    least = least_chance * counts[ROOT]
     for at in range(len(candidates)):
         marks[lasts[candidates[at]]] = 1
     split = _advance(lattice, items, splitter, _start(lattice, items, splitter))
     while split >= 0 and doubtful:
-        if splitter.rights[split] == ROOT:  # any item can be the right side by itself
-            doubtful = 0
+        left, right = splitter.lefts[split], splitter.rights[split]
+        if right == ROOT and least <= 0:  # any item can be the right side by itself
+            for at in range(len(candidates)):
+                marks[lasts[candidates[at]]] = 0
             break
-        for side in (splitter.lefts[split], splitter.rights[split]):
+        for side, other in ((right, left), (left, right)):
             grown = lattice.children[side + 1] - 1
-            while grown >= lattice.children[side] and lattice.lasts[grown] > items[-1]:
-                doubtful -= int(marks[lattice.lasts[grown]])
-                marks[lattice.lasts[grown]] = 0
+            while doubtful and grown >= lattice.children[side] and lattice.lasts[grown] > items[-1]:
+                if counts[grown] * counts[other] >= least:
+                    doubtful -= int(marks[lattice.lasts[grown]])
+                    marks[lattice.lasts[grown]] = 0
                 grown -= 1
         split = _advance(lattice, items, splitter, split)
     kept = 0
     for at in range(len(candidates)):
         item = lasts[candidates[at]]
         candidates[kept] = candidates[at]
-        kept += not (doubtful and marks[item])
+        kept += not marks[item]
         marks[item] = 0
     return kept
 

@@ -18,7 +18,7 @@ from pannier.kernels.lattice import MISSING, find
 from pannier.kernels.layout import Layout, Piece
 from pannier.kernels.odds import Odds, probability_of_missing
 from pannier.kernels.scratch import TOP, fill, take
-from pannier.kernels.sink import LISTED, Sink, admit, checkpoint, record, reserve
+from pannier.kernels.sink import LISTED, Sink, admit, bar, checkpoint, record, reserve
 from pannier.kernels.splits import Sides, Splitter, keep_splittable, new_splitter, report_splits
 from pannier.model.arrays import Array, Ints, Longs, Reals
 from pannier.model.thresholds import POSSIBLE
@@ -118,7 +118,9 @@ def _list_candidates(
             kept += many or sides is None or _find_subsets(level, subsets, item, marks[:0])
     if sides is not None:  # noqa: SIM102 (Numba drops this block only if the test stands alone)
         if kept:
-            kept = keep_splittable(sides, items, level.lasts, siblings[:kept], marks, tools.splitter)
+            kept = keep_splittable(
+                sides.lattice, items, level.lasts, siblings[:kept], bar(sink), marks, tools.splitter
+            )
     for at in range(kept):
         start, item = reserve(sink, 2 * size + 3), level.lasts[siblings[at]]
         union = sink.lists[start : start + 2 * size + 3]

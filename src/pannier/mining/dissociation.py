@@ -1,28 +1,28 @@
 """Dissociation rules: frequent itemsets that seldom meet (Morzy, DaWaK 2006)."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from pannier.execution.branches import Branches, Scope, open_branches
+from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.kernels import cubes
 from pannier.kernels.fisher import fisher_table
+from pannier.kernels.odds import Odds
 from pannier.kernels.splits import JOIN, JOIN_PROBABILITY, LARGER, SHORTFALL, SMALLER, Sides
 from pannier.kernels.walk import Walk
-from pannier.mining.common import odds_of, odds_of_minimum, repeated
+from pannier.mining.common import odds_of, repeated
 from pannier.mining.figures import dissociation_figures, log_fisher
-from pannier.mining.frequent import Frequent, Tree, link, mine_tree
+from pannier.mining.frequent import Frequent, link, mine_tree
 from pannier.mining.levels import walk_levels
 from pannier.model.arrays import Ints, Reals, tidy
+from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.thresholds import (
-    Minimum,
     at_least,
     at_most,
     count_threshold,
@@ -30,7 +30,7 @@ from pannier.model.thresholds import (
     number,
     optional_whole,
 )
-from pannier.model.transactions import Data, Transactions, as_transactions
+from pannier.model.transactions import Data, as_transactions
 
 _ADVICE = "Raise min_support or min_count, set max_side_size, max_p or top"
 _FEWER_SIDES = "Raise min_support or min_count, set max_side_size"
@@ -82,136 +82,88 @@ def dissociation_rules(
         raise InputError(
             "max_p needs certain data, since Fisher's test needs whole counts. Use min_probability."
         )
+    catalog, limit = data.catalog, Limit.checked(top, max_results, "rules", _ADVICE)
+    max_side_size = optional_whole("max_side_size", max_side_size)
+    least_confidence = at_least(number("min_confidence", min_confidence, 0, 1))
+    highest_lift = 1e300 if max_lift is None else at_most(number("max_lift", max_lift))
+    max_p = 1.0 if max_p is None else number("max_p", max_p, 0, 1)
+    walk, odds = _walk_under(catalog, join, least.probability, is_minimal=bool(minimal))
+    kind = cubes.FREE_NODES if minimal else cubes.NODES  # a minimal side has no item to spare
+
     with Job(threads, progress) as job:
-        search = _Search(
-            job,
-            data,
-            least,
-            join,
-            Limit.checked(top, max_results, "rules", _ADVICE),
-            is_minimal=bool(minimal),
-            max_side_size=optional_whole("max_side_size", max_side_size),
-            min_confidence=number("min_confidence", min_confidence, 0, 1),
-            max_lift=1e300 if max_lift is None else number("max_lift", max_lift),
-            max_p=1.0 if max_p is None else number("max_p", max_p, 0, 1),
+        branches = open_branches(data, job, Scope(catalog.first_reaching(least.floor)))
+        on_the_way = limit.on_the_way("frequent itemsets", _FEWER_SIDES)
+        tree = mine_tree(job, catalog, branches, least, max_side_size, on_the_way, kind)
+        frequent, tests = (
+            link(job, tree, catalog.labels, catalog.places),
+            max(tree.itemsets * (tree.itemsets - 1) / 2, 1.0),
         )
-        return search.rules(least.floor) if top is None else search.top_rules(top)
-
-
-@dataclass(frozen=True)
-class _Search:
-    job: Job
-    data: Transactions
-    least: Minimum
-    join: float
-    limit: Limit
-    is_minimal: bool
-    max_side_size: int | None
-    min_confidence: float
-    max_lift: float
-    max_p: float
-
-    def top_rules(self, top: int) -> pl.DataFrame:
-        """Try the most frequent sides first: a rule's shortfall is bounded by the count of either side."""
-        highest = self.data.catalog.counts[-1:].sum()
-        floor = max(highest / 2, self.least.floor)
-        while len(rules := self.rules(floor)) < top and floor > self.least.floor:
-            floor = max(floor / 2, self.least.floor)
-        if len(rules) < top:
-            return rules
-        shortfall = rules["chance_count"][-1] - rules["join_count"][-1]
-        needed = max(at_least(at_least(shortfall * len(self.data) / highest)), self.least.floor)
-        return rules if needed >= floor else self.rules(needed)
-
-    def rules(self, floor: float) -> pl.DataFrame:
-        """The rules both of whose sides reach `floor` as well as the minimum."""
-        job, catalog = self.job, self.data.catalog
-        branches, tree = self._all_sides if floor == self.least.floor else self._sides(floor)
-        frequent = link(job, tree, catalog.labels, catalog.places)
-        testable = 0 if catalog.is_uncertain else self._all_sides[1].itemsets
-        tests = max(testable * (testable - 1) / 2, 1.0)
-        needed = min(math.floor(self.join), len(self.data)) + 1
-        odds = odds_of(catalog, needed, self.least.probability)
-        if odds is not None:
-            ceiling = needed + 1.0  # with a higher mean, the median is too high
-        else:
-            ceiling = at_most(self.join) if catalog.is_uncertain else needed - 1.0
-        max_log_p = (
-            0.0
-            if self.max_p == 1
-            else math.log(at_most(self.max_p)) - math.log(tests)
-            if self.max_p
-            else -1e300
-        )
+        max_log_p = 0.0 if max_p == 1 else math.log(at_most(max_p)) - math.log(tests) if max_p else -math.inf
         sides = Sides(
-            frequent.lattice,
-            at_least(self.min_confidence),
-            at_most(self.max_lift),
-            max_log_p,
-            self._fisher,
-            bool(odds),
+            frequent.lattice, least_confidence, highest_lift, max_log_p, fisher_table(len(data)), bool(odds)
         )
-        walk = Walk(
-            ceiling,
-            self.is_minimal,
-            not catalog.is_uncertain,
-            tree.lasts[:0] if catalog.groups is None else catalog.groups.astype(np.int32),
-        )
-        collector, items = Collector(job, self.limit), tree.lasts[tree.levels[1] : tree.levels[2]]
-        on_the_way = self.limit.on_the_way("unions of frequent itemsets to examine", _FEWER_SIDES)
+        collector, items = Collector(job, limit), tree.lasts[tree.levels[1] : tree.levels[2]]
+        on_the_way = limit.on_the_way("unions of frequent itemsets to examine", _FEWER_SIDES)
         levels = walk_levels(collector, catalog, branches, items, walk, sides, odds, on_the_way)
-        batches = [batch for _, found in levels for batch in found]
-        sums = (SHORTFALL, JOIN) if catalog.is_uncertain else ()
-        build = partial(self._build, frequent, tests)
-        return best_first(
-            collector,
-            batches,
-            Records(5 if odds else 4, lambda rules: [rules[:, SHORTFALL]], build, sums=sums),
+        records = Records(
+            width=5 if odds else 4,
+            keys=lambda rules: [rules[:, SHORTFALL]],
+            build=partial(_build, catalog, frequent, sides.fisher, tests, least.probability is not None),
+            sums=(SHORTFALL, JOIN) if catalog.is_uncertain else (),
         )
+        return best_first(collector, [batch for _, found in levels for batch in found], records)
 
-    @cached_property
-    def _fisher(self) -> Reals:
-        return fisher_table(len(self.data))
 
-    @cached_property
-    def _all_sides(self) -> tuple[Branches, Tree]:
-        return self._sides(self.least.floor)
+def _walk_under(
+    catalog: Catalog, join: float, probability: float | None, *, is_minimal: bool
+) -> tuple[Walk, Odds | None]:
+    """What makes a join low."""
+    too_many = min(math.floor(join), catalog.transactions) + 1
+    odds = odds_of(catalog, too_many, probability)
+    if odds is not None:
+        ceiling = too_many + 1.0  # with a higher mean, the median is too high
+    else:
+        ceiling = at_most(join) if catalog.is_uncertain else too_many - 1.0
+    groups = np.empty(0, np.int32) if catalog.groups is None else catalog.groups.astype(np.int32)
+    return Walk(ceiling, is_minimal, not catalog.is_uncertain, groups), odds
 
-    def _sides(self, floor: float) -> tuple[Branches, Tree]:
-        catalog, limit = self.data.catalog, self.limit.on_the_way("frequent itemsets", _FEWER_SIDES)
-        branches = open_branches(self.data, self.job, Scope(catalog.first_reaching(floor)))
-        kind = cubes.FREE_NODES if self.is_minimal else cubes.NODES  # a minimal side has no item to spare
-        odds = odds_of_minimum(catalog, self.least)
-        return branches, mine_tree(self.job, catalog, branches, floor, odds, self.max_side_size, limit, kind)
 
-    def _build(self, frequent: Frequent, tests: float, records: Reals, _: Ints) -> pl.DataFrame:
-        catalog, counts = self.data.catalog, frequent.lattice.counts
-        larger, smaller = records[:, LARGER].astype(np.int64), records[:, SMALLER].astype(np.int64)
-        times = 1 + (smaller > 0)
-        rows, smaller = int(times.sum()), np.abs(smaller)
-        antecedents, consequents = repeated(larger, times, rows), repeated(smaller, times, rows)
-        reversed_rows = np.cumsum(times)[times == 2] - 1 if rows < 2 * len(times) else slice(1, None, 2)
-        antecedents[reversed_rows], consequents[reversed_rows] = (
-            consequents[reversed_rows],
-            antecedents[reversed_rows].copy(),
+def _build(
+    catalog: Catalog,
+    frequent: Frequent,
+    fisher: Reals,
+    tests: float,
+    with_probabilities: bool,
+    records: Reals,
+    _: Ints,
+) -> pl.DataFrame:
+    counts = frequent.lattice.counts
+    larger, smaller = records[:, LARGER].astype(np.int64), records[:, SMALLER].astype(np.int64)
+    times = 1 + (smaller > 0)
+    rows, smaller = int(times.sum()), np.abs(smaller)
+    antecedents, consequents = repeated(larger, times, rows), repeated(smaller, times, rows)
+    reversed_rows = np.cumsum(times)[times == 2] - 1 if rows < 2 * len(times) else slice(1, None, 2)
+    antecedents[reversed_rows], consequents[reversed_rows] = (
+        consequents[reversed_rows],
+        antecedents[reversed_rows].copy(),
+    )
+    each_way = partial(repeated, times=times, total=rows)
+    figures = dissociation_figures(
+        catalog, each_way(records[:, JOIN]), counts.take(antecedents), counts.take(consequents)
+    )
+    if not catalog.is_uncertain:
+        logs = log_fisher(
+            records[:, JOIN], counts.take(larger), counts.take(smaller), catalog.transactions, fisher
         )
-        each_way = partial(repeated, times=times, total=rows)
-        figures = dissociation_figures(
-            catalog, each_way(records[:, JOIN]), counts.take(antecedents), counts.take(consequents)
-        )
-        if not catalog.is_uncertain:
-            logs = log_fisher(
-                records[:, JOIN], counts.take(larger), counts.take(smaller), len(self.data), self._fisher
-            )
-            p_values = each_way(np.exp(logs))
-            figures |= {"p_value": p_values, "p_adjusted": np.minimum(p_values * tests, 1)}
-        if self.least.probability is not None:
-            joins = tidy(records[:, JOIN_PROBABILITY]) if catalog.is_uncertain else np.ones(len(records))
-            figures |= {
-                "antecedent_probability": frequent.probabilities[antecedents],
-                "consequent_probability": frequent.probabilities[consequents],
-                "join_probability": each_way(joins),
-            }
-        return pl.DataFrame(
-            {"antecedent": frequent.column(antecedents), "consequent": frequent.column(consequents)} | figures
-        )
+        p_values = each_way(np.exp(logs))
+        figures |= {"p_value": p_values, "p_adjusted": np.minimum(p_values * tests, 1)}
+    if with_probabilities:
+        joins = tidy(records[:, JOIN_PROBABILITY]) if catalog.is_uncertain else np.ones(len(records))
+        figures |= {
+            "antecedent_probability": frequent.probabilities[antecedents],
+            "consequent_probability": frequent.probabilities[consequents],
+            "join_probability": each_way(joins),
+        }
+    return pl.DataFrame(
+        {"antecedent": frequent.column(antecedents), "consequent": frequent.column(consequents)} | figures
+    )

@@ -13,12 +13,12 @@ from pannier.execution.job import Job
 from pannier.kernels import cubes
 from pannier.kernels.itemsets import mine_itemsets
 from pannier.kernels.lattice import MISSING, Lattice, link_nodes, number_nodes
-from pannier.kernels.odds import Odds
-from pannier.mining.common import pick_lists
+from pannier.mining.common import odds_of_minimum, pick_lists
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.lists import itemset_column
 from pannier.model.memory import require_memory
+from pannier.model.thresholds import Minimum
 
 _NODES_IN_A_TASK = 1 << 14
 
@@ -56,8 +56,7 @@ def mine_tree(
     job: Job,
     catalog: Catalog,
     branches: Branches,
-    floor: float,
-    odds: Odds | None,
+    least: Minimum,
     max_size: int | None,
     limit: Limit,
     kind: int = cubes.NODES,
@@ -65,7 +64,7 @@ def mine_tree(
     """The frequent itemsets of some branches that do not look back."""
     query = cubes.Query(
         kind,
-        floor,
+        least.floor,
         1,
         max_size or len(catalog) + 1,
         catalog.is_uncertain,
@@ -73,6 +72,7 @@ def mine_tree(
         catalog.places,
         catalog.places[:0],
     )
+    odds = odds_of_minimum(catalog, least)
     batches = Collector(job, limit).search(branches, mine_itemsets, query, odds, divisible=True)
     nodes = np.concatenate([np.empty(0), *(batch.figures for batch in batches)]).reshape(-1, 5)
     sizes = np.bincount(nodes[:, cubes.SIZE].astype(np.int64), minlength=2)

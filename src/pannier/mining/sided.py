@@ -8,7 +8,6 @@ from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Limit
 from pannier.execution.job import Job
 from pannier.kernels.association import LEFT, RIGHT
-from pannier.mining.common import odds_of_minimum
 from pannier.mining.counting import Counter, Itemsets
 from pannier.mining.frequent import Frequent, Tree, link, mine_tree
 from pannier.model.arrays import Array, Ints, Rows, offsets_of
@@ -26,7 +25,7 @@ def mine_sided(
     Every rule has an item of each side. If those of one side, the *anchors*, are rare, only their branches
     are searched, and what is left of an itemset without its anchors is counted afterwards.
     """
-    catalog, odds = data.catalog, odds_of_minimum(data.catalog, least)
+    catalog = data.catalog
     first = catalog.first_reaching(least.floor)
     usable = first + np.flatnonzero(sides[first:])
     anchors = min(
@@ -44,7 +43,7 @@ def mine_sided(
         new_ranks[usable] = np.arange(first, len(catalog))
         roots = new_ranks[anchors] if is_anchored else None
         scope = Scope(first, roots=roots, rewrite=partial(_rerank, new_ranks=new_ranks))
-    tree = mine_tree(job, catalog, open_branches(data, job, scope), least.floor, odds, max_size, limit)
+    tree = mine_tree(job, catalog, open_branches(data, job, scope), least, max_size, limit)
     if is_anchored:
         counter = Counter(job, catalog, open_branches(data, job, Scope(catalog.first_reaching(least.floor))))
         tree = _add_remainders(tree, first + len(anchors), old_ranks.astype(np.int32), counter)
