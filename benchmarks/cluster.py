@@ -1,6 +1,6 @@
 """A local Dask cluster on generated data: its memory, and its speed against threads and against Spark.
 
-python -m benchmarks.cluster memory
+python -m benchmarks.cluster memory --uncertain
 python -m benchmarks.cluster speed
 python -m benchmarks.cluster spark --spark-python PYTHON_WITH_PYSPARK
 """
@@ -27,8 +27,8 @@ import pannier
 from pannier.cluster import branches, local_cluster
 
 DEFAULTS = {  # millions of entries, items in a mean transaction, min_support
-    "memory": (100, 10, 0.001),
-    "speed": (60, 30, 0.0005),
+    "memory": (100, 10, 0.01),
+    "speed": (50, 30, 0.0005),
     "spark": (10, 10, 0.001),
 }
 ITEMS, ENTRIES_IN_A_FILE, SHARE_WITH_A_BAG = 1000, 2_000_000, 0.9
@@ -133,7 +133,8 @@ def memory(folder, options):
         "maximal": (pannier.frequent_itemsets, {"kind": "maximal"}),
         "disjunctive": (pannier.disjunctive_rules, {"min_confidence": 0.95, "min_gain": 0.02}),
     }
-    apart(warm_up, options)  # the compiler would add to the workers' peaks
+    with local_cluster(1) as client:  # the compiler would add to the workers' peaks
+        warm_up(options, client)
     with local_cluster(2, threads=1, memory_limit=options.memory_limit) as client:
         pids = set(client.run(os.getpid).values())
         data, seconds = timed(read, folder, client)
@@ -194,9 +195,9 @@ def main():
     parser.add_argument("--mean-size", type=float)
     parser.add_argument("--min-support", type=float)
     parser.add_argument("--uncertain", action="store_true")
-    parser.add_argument("--memory-limit", default="800MB", help="of each worker, for memory")
+    parser.add_argument("--memory-limit", default="1250MB", help="of each worker, for memory")
     parser.add_argument(
-        "--searches", nargs="+", default=["itemsets", "closed"], help="also maximal, disjunctive"
+        "--searches", nargs="+", default=["itemsets"], help="also closed, maximal, disjunctive"
     )
     parser.add_argument("--spark-python", default=sys.executable)
     options = parser.parse_args()

@@ -56,7 +56,7 @@ def test_a_killed_worker_changes_nothing(client, read_receipts, monkeypatch, eve
         monkeypatch.setattr(branches._Shuffled, "search", kill_and_search)
     found = pannier.dissociation_rules(data, **options)
     assert_frame_equal(found, pannier.dissociation_rules(read_receipts(), **options), check_exact=True)
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=180)
     assert killed[0] not in client.run(os.getpid).values()
 
 
@@ -67,13 +67,15 @@ def test_ctrl_c_stops_the_workers_and_frees_the_shuffle(client, tmp_path, eventu
         "".join(" ".join(str(item) for item in range(60) if item != gap) + "\n" for gap in range(60))
     )
     data = pannier.read(path, client=client)
-    before = stored(client)
+    before, pids = stored(client), client.run(os.getpid)
 
     def is_searching(dask_worker):
         return any(str(key).startswith("search_group") for key in dask_worker.active_keys)
 
     def interrupt():
         eventually(lambda: all(client.run(is_searching).values()))
+        for pid in pids.values():  # as a terminal does
+            os.kill(pid, signal.SIGINT)
         _thread.interrupt_main()
 
     threading.Thread(target=interrupt, daemon=True).start()
@@ -82,6 +84,7 @@ def test_ctrl_c_stops_the_workers_and_frees_the_shuffle(client, tmp_path, eventu
     eventually(lambda: running(client) == 0 and stored(client) <= before)
     assert interrupted.traceback  # which still refers to the job's futures
     assert len(pannier.frequent_itemsets(data, min_count=59)) == 60
+    assert client.run(os.getpid) == pids
 
 
 def test_only_the_parts_stay_and_only_as_long_as_the_data(client, read_receipts, eventually):

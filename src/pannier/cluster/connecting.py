@@ -13,9 +13,13 @@ from pannier.model.text import quoted
 from pannier.model.thresholds import optional_whole, whole
 
 _LOOPBACK = "127.0.0.1"
+# A terminal sends Ctrl-C to the workers too. The client answers it, and they keep the data.
+_IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 _SETTINGS = {
     "distributed.worker.multiprocessing-method": "spawn",  # Polars hangs after a fork
     "distributed.p2p.comm.buffer": "64 MiB",  # the default, 1 GiB, is all that a small worker has
+    "distributed.worker.memory.target": 0.25,  # spill early, to leave room for the commonest item's branch
+    "distributed.worker.memory.spill": 0.45,
     "distributed.worker.memory.pause": False,  # with nothing left to spill, a paused worker waits for ever
     "distributed.scheduler.work-stealing-interval": "100ms",
 }
@@ -41,6 +45,7 @@ def local_cluster(
             n_workers=workers,
             threads_per_worker=threads,
             memory_limit=memory_limit,
+            preload=[_IGNORE_CTRL_C],
             processes=True,
             host=_LOOPBACK,
             dashboard_address=None,
