@@ -1,5 +1,6 @@
 import time
 
+import dask
 import numpy as np
 import polars as pl
 import pytest
@@ -10,7 +11,9 @@ from pannier.cluster import local_cluster
 
 @pytest.fixture(scope="session")
 def client():
-    with local_cluster(2, threads=1) as client:
+    # By default a worker keeps calling a killed one for half a minute.
+    patience = {"distributed.comm.timeouts.connect": "4s", "distributed.p2p.comm.retry.count": 0}
+    with dask.config.set(patience), local_cluster(2, threads=1) as client:
         yield client
 
 
