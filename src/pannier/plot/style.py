@@ -1,0 +1,124 @@
+"""The look that all charts share, and how values reach Vega.
+
+An item's name is only ever a value in the data, never a field or part of an expression, so Vega finds nothing
+special in it. Options are plain dicts, which spares Altair a schema check for each.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+
+Chart = alt.LayerChart
+Row = dict[str, Any]
+
+INK, MUTED, FAINT, GRID = "#1f2933", "#5b6673", "#b4bdc7", "#e9edf1"
+TOGETHER, SEVERAL, APART = "#2b6cb0", "#1b7f5f", "#c2571a"
+WIDTH = 560
+ROW_HEIGHT = 22
+MOST_ROWS = 1000
+"""Of a chart that grows by a row for each item or pattern."""
+
+_KEY_DIGITS = 6
+_CONFIG: Row = {
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "title": {
+        "anchor": "start",
+        "frame": "bounds",
+        "color": INK,
+        "fontSize": 14,
+        "offset": 12,
+        "limit": WIDTH + 100,
+        "subtitleColor": MUTED,
+        "subtitleFontSize": 12,
+        "subtitlePadding": 5,
+    },
+    "axis": {
+        "labelColor": MUTED,
+        "labelFontSize": 11,
+        "labelLimit": 260,
+        "titleColor": MUTED,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titlePadding": 8,
+        "gridColor": GRID,
+        "domainColor": FAINT,
+        "tickColor": FAINT,
+    },
+    "legend": {
+        "orient": "bottom",
+        "labelColor": INK,
+        "labelFontSize": 12,
+        "titleColor": MUTED,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+    },
+}
+
+NAME_AXIS: Row = {
+    "labelExpr": f"slice(datum.value, {_KEY_DIGITS})",
+    "labelColor": INK,
+    "labelFontSize": 12,
+    "labelPadding": 6,
+    "title": None,
+    "ticks": False,
+    "domain": False,
+    "aria": False,
+}
+"""For a field that holds `keyed` names."""
+
+
+def keyed(position: int, name: str) -> str:
+    """A category that sorts by position, and that JavaScript cannot take for a property like `constructor`."""
+    return f"{position:0{_KEY_DIGITS}}{name}"
+
+
+def layer() -> alt.Chart:
+    """A layer that draws the rows of its chart."""
+    return alt.Chart()
+
+
+def tooltips(*fields: str) -> list[Any]:
+    """Tooltips of fields that already hold text."""
+    return [{"field": field, "type": "nominal"} for field in fields]
+
+
+def finished(
+    layers: Sequence[Any], rows: list[Row], title: str, subtitle: str | list[str], height: int
+) -> Chart:
+    """The layers as one chart in the common look."""
+    described: Any = {"text": title, "subtitle": subtitle}
+    config: Any = _CONFIG
+    values: Any = {"values": rows}
+    chart = Chart(layer=list(layers), title=described, width=WIDTH, height=height, config=config)
+    # Set afterwards, or Altair would copy and check every row.
+    chart.data = values
+    return chart
+
+
+def nothing(title: str, message: str) -> Chart:
+    """What stands in for a chart with no rows."""
+    text = layer().mark_text(color=MUTED, fontSize=13).encode(text="message:N")
+    return finished([text], [{"message": message}], title, "", 60)
+
+
+def share_axis(shares: Sequence[float], is_logarithmic: bool) -> Row:
+    """An axis of percentages. Vega would give a logarithmic one nine grid lines to each power of ten."""
+    axis: Row = {"format": ".3~p", "labelOverlap": "greedy", "labelSeparation": 6}
+    if not is_logarithmic:
+        return axis | {"tickCount": 5}
+    low, high = min(shares), max(shares)
+    powers = range(math.floor(math.log10(low)), 1)
+    ticks = (digit * 10.0**power for power in powers for digit in ((1,) if high > 1e4 * low else (1, 2, 5)))
+    return axis | {"values": [tick for tick in ticks if low <= tick <= high]}
+
+
+def threshold_marks() -> list[alt.Chart]:
+    """A labelled upright line wherever a row has a `threshold`."""
+    marked = layer().transform_filter("isValid(datum.threshold)").encode(x="threshold:Q")
+    return [
+        marked.mark_rule(color=INK, strokeDash=[4, 3]),
+        marked.mark_text(text="threshold", y=-7, color=INK),
+    ]

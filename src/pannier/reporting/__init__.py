@@ -1,0 +1,1 @@
+"""The report: one offline page with all three kinds of pattern."""
