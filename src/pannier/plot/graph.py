@@ -115,7 +115,8 @@ def _rows(rules: list[Rule], lefts: dict[str, float], rights: dict[str, float]) 
 def _layers(rules: list[Rule]) -> list[alt.Chart]:
     present = [relation for relation in _LOOKS if any(rule.relation == relation for rule in rules)]
     colours, shapes, _ = zip(*(_LOOKS[relation] for relation in present), strict=True)
-    dashes = {"domain": list(_LOOKS), "range": [look[2] for look in _LOOKS.values()]}
+    # Vega-Lite merges the legends of equal domains, and a hidden one would win: hence the extra "".
+    dashes = {"domain": [*_LOOKS, ""], "range": [look[2] for look in _LOOKS.values()]}
     span = [{"expr": f"{_LABELS} * width"}, {"expr": f"{1 - _LABELS} * width"}]
     base = style.layer().encode(
         alt.X("x:Q", axis=None, scale={"domain": [-1, 1], "range": span}),
@@ -137,7 +138,7 @@ def _layers(rules: list[Rule]) -> list[alt.Chart]:
         aria=False,
     )
     edges = base.transform_filter("datum.part == 'edge'").encode(
-        alt.Stroke("colour:N", scale={"domain": present, "range": list(colours)}, legend=None),
+        alt.Stroke("colour:N", scale={"domain": [*present, ""], "range": list(colours)}, legend=None),
         alt.StrokeDash("dashes:N", scale=dashes, legend=None),
         detail="edge:N",
     )

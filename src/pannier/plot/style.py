@@ -71,7 +71,7 @@ NAME_AXIS: Row = {
 
 
 def keyed(position: int, name: str) -> str:
-    """A category that sorts by position, and that JavaScript cannot take for a property like `constructor`."""
+    """A category that sorts by position, and that JavaScript cannot mistake for `constructor`."""
     return f"{position:0{_KEY_DIGITS}}{name}"
 
 

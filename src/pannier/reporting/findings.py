@@ -54,7 +54,7 @@ def find(data: Transactions, given: Overrides, running: Running) -> Findings:
         several = _believable_alternatives(data, links, count, given, running)
     except TooManyResults as error:
         raise TooManyResults(
-            f"A minimum of {count:g} transactions gives more than {_MOST_CANDIDATES:,} patterns, too many for "
+            f"A minimum of {count:g} transactions gives over {_MOST_CANDIDATES:,} patterns, too many for "
             "a report. Raise min_support or min_count, or leave it out."
         ) from error
     together, confidence = _confident(links, given)
@@ -91,7 +91,7 @@ def _itemsets(data: Transactions, count: float, given: Overrides, running: Runni
 
 
 def _believable_rules(data: Transactions, count: float, given: Overrides, running: Running) -> pl.DataFrame:
-    """Rules that do significantly better than their consequent alone, and than any part of their antecedent."""
+    """Rules that significantly beat their consequent alone, and any part of their antecedent."""
     rules = association_rules(
         data,
         min_count=count,
