@@ -52,7 +52,8 @@ def test_every_keyword_of_the_other_commands_is_an_option(name):
 
 
 def test_every_keyword_of_read_is_an_option():
-    assert {each.name for each in READING} == {*keywords_of(pannier.read), "no_probability"}
+    keywords = {*keywords_of(pannier.read)} - {"client"}
+    assert {each.name for each in READING} == {*keywords, "no_probability", "scheduler", "workers"}
 
 
 @pytest.mark.compiled
