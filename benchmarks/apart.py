@@ -35,7 +35,7 @@ def _join(bitmaps, left, right):
 @njit
 def _shrinks(bitmaps, smaller, sizes, side, other, most):
     """Whether the rule also holds with an item fewer in `side`."""
-    for at in range(sizes[side] if sizes[side] > 1 else 0):  # noqa: SIM110 (Numba has no generator expressions)
+    for at in range(sizes[side] if sizes[side] > 1 else 0):
         if _join(bitmaps, smaller[side, at], other) <= most:
             return True
     return False

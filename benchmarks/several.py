@@ -60,20 +60,20 @@ def drmud(workloads):
 
 def disjunctive(workloads):
     calls = {}
-    for name, support in (("retail", 0.001), ("mushroom", 0.1)):
+    for name, support, gain in (("retail", 0.001, 0.1), ("mushroom", 0.1, 0.3)):
         certain = partial(pannier.disjunctive_rules, workloads[name].certain, min_support=support)
         uncertain = partial(pannier.disjunctive_rules, workloads[name].uncertain, min_support=support)
         general = {
             "max_antecedent_size": 2,
             "max_alternative_size": 2,
             "max_alternatives": 2,
-            "min_gain": 0.3,
+            "min_gain": gain,
         }
         calls |= {
             f"{name} {support}": certain,
             f"{name} {support}, minimal": partial(certain, minimal=True),
             f"{name} {support}, top=100": partial(certain, top=100),
-            f"{name} {support}, two itemsets of up to two items, gain 0.3": partial(certain, **general),
+            f"{name} {support}, two itemsets of up to two items, gain {gain}": partial(certain, **general),
             f"uncertain {name} {support}": uncertain,
             f"uncertain {name} {support}, probability 0.9": partial(uncertain, min_probability=0.9),
         }

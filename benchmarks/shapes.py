@@ -28,13 +28,13 @@ def _quest(transactions):
 def _scores(transactions):
     random = np.random.default_rng(0)
     return Transactions.from_matrix(
-        (random.random((transactions, 60)) * random.random((transactions, 1))) ** 2
+        (random.random((transactions, 25)) * random.random((transactions, 1))) ** 2
     )
 
 
 # name: (the larger number of transactions, the data, a support)
 SHAPES = {
-    "Quest baskets": (10_000_000, _quest, 0.002),
+    "Quest baskets": (10_000_000, _quest, 0.003),
     "uncertain Quest baskets": (
         3_000_000,
         lambda size: pannier.datasets.with_probabilities(_quest(size)),
@@ -43,7 +43,7 @@ SHAPES = {
     "a million items": (2_000_000, partial(_drawn, size=10, items=1_000_000, skew=4), 0.0005),
     "baskets of 500": (30_000, partial(_drawn, size=500, items=20_000, skew=1.5), 0.06),
     "heavy skew": (3_000_000, partial(_drawn, size=12, items=50_000, skew=12), 0.003),
-    "dense scores": (500_000, _scores, 0.009),
+    "dense scores": (300_000, _scores, 0.009),
 }
 MINERS = {
     "itemsets": lambda data, support: pannier.frequent_itemsets(data, min_support=support),

@@ -17,7 +17,8 @@ from mlxtend.preprocessing import TransactionEncoder
 lines = pd.read_csv(sys.argv[1], usecols=["InvoiceNo", "StockCode"], dtype=str)
 baskets = lines.groupby("InvoiceNo")["StockCode"].agg(list).tolist()
 encoder = TransactionEncoder().fit(baskets)
-itemsets = fpgrowth(pd.DataFrame(encoder.transform(baskets), columns=encoder.columns_), 0.01, use_colnames=True)
+one_hot = pd.DataFrame(encoder.transform(baskets), columns=encoder.columns_)
+itemsets = fpgrowth(one_hot, 0.01, use_colnames=True)
 association_rules(itemsets, metric="confidence", min_threshold=0.5 - 1e-12).to_csv(sys.argv[2])
 """
 # A child's peak memory starts at that of its parent, so a small parent stands in between.

@@ -1,6 +1,9 @@
 """Ordering, growth of the workspace, progress and limits."""
 
+import _thread
+import threading
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -111,7 +114,7 @@ def test_a_result_that_cannot_fit_is_refused(monkeypatch):
     with pytest.raises(pannier.LimitExceeded, match="GB"):
         pannier.frequent_itemsets([range(30)], min_count=1, max_results=None)
     with pytest.raises(pannier.LimitExceeded, match="memory"):
-        pannier.frequent_itemsets([range(2000)], min_count=1, max_results=None)
+        pannier.frequent_itemsets([range(200)], min_count=1, max_results=None)
     with pytest.raises(pannier.LimitExceeded, match="Out of memory"), Job() as job:
         job.map(np.empty, [2**58], "Allocating")
 
@@ -122,3 +125,19 @@ def test_progress_shows_when_asked_for(wanted, is_shown, monkeypatch, capsys):
     with Job(progress=wanted) as job:
         assert job.map(lambda task: time.sleep(0.01) or task, range(3), "Napping") == [0, 1, 2]
     assert ("Napping" in capsys.readouterr().err) == is_shown
+
+
+@pytest.mark.compiled
+def test_ctrl_c_stops_a_search_that_would_never_end():
+    # Each basket lacks one item, so there are 2⁶⁰ closed itemsets, and none of the size asked for is maximal.
+    mine = partial(
+        pannier.frequent_itemsets, pannier.Transactions.from_matrix(1 - np.eye(60)), kind="maximal"
+    )
+    assert len(mine(min_count=59)) == 60
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        mine(min_count=30, min_size=31)
+    workers = [thread for thread in threading.enumerate() if thread.name.startswith("pannier_")]
+    for thread in workers:
+        thread.join(60)  # the deadline only keeps a failure from hanging
+    assert not any(thread.is_alive() for thread in workers)

@@ -120,10 +120,10 @@ def check_large(miner, db, **options):
     for threads in (1, 3):
         assert_frame_equal(mine(db.transactions, threads=threads, **options), result, check_exact=True)
     for top in {1, 10, len(result) // 2}:
+        best, again = (mine(db.transactions, threads=threads, **options | {"top": top}) for threads in (1, 3))
+        assert_frame_equal(best, again, check_exact=True)
         # A higher floor may change the order in which a sum is taken.
-        assert_frame_equal(
-            mine(db.transactions, **options | {"top": top}), result.head(top), rel_tol=1e-11, abs_tol=1e-11
-        )
+        assert_frame_equal(best, result.head(top), rel_tol=1e-11, abs_tol=1e-11)
 
 
 def check_limit(miner, data, **options):

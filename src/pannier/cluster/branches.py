@@ -36,7 +36,7 @@ class _Partwise:
         self._sent: tuple[Kernel, tuple[Any, ...], Future[Parcel]] | None = None
         self._lock = threading.Lock()
 
-    def pieces(self, roots: Ints | None, divisible: bool) -> list[Piece]:
+    def pieces(self, roots: Ints | None, divisible: bool, threads: int) -> list[Piece]:
         roots = self.scope.roots if roots is None else roots
         roots = np.arange(self.scope.first, self.ranks, dtype=np.int32) if roots is None else roots
         return [Piece(int(roots[0]), int(roots[-1]) + 1)] if len(roots) else []
@@ -67,12 +67,12 @@ class _Shuffled:
         self._occurrences = self._bounds = np.zeros(1, np.int64)
         self._groups: list[Future[Delivery]] = []
 
-    def pieces(self, roots: Ints | None, divisible: bool) -> list[Piece]:
-        if not (whole := self._spread.pieces(roots, divisible)):
+    def pieces(self, roots: Ints | None, divisible: bool, threads: int) -> list[Piece]:
+        if not (whole := self._spread.pieces(roots, divisible, threads)):
             return []
         if not self._bounds[0] <= whole[0].first < whole[0].stop <= self._bounds[-1]:
             self._shuffle(whole[0].first, whole[0].stop)
-        pieces = share_out(self._scope, self._occurrences, roots, divisible, self._tasks.slots)
+        pieces = share_out(self._scope, self._occurrences, roots, divisible, min(threads, self._tasks.slots))
         return [
             piece._replace(first=max(piece.first, int(first)), stop=min(piece.stop, int(stop)))
             for piece in pieces

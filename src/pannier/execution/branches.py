@@ -46,7 +46,7 @@ class Scope:
 class Branches(Protocol):
     """Runs `kernel(layout, piece, *arguments, sink, scratch)` wherever the branches are."""
 
-    def pieces(self, roots: Ints | None, divisible: bool) -> list[Piece]:
+    def pieces(self, roots: Ints | None, divisible: bool, threads: int) -> list[Piece]:
         """Pieces, in order of rank, that hold all the scope's branches, or those of `roots` among them.
 
         They may hold other branches too. A kernel that is `divisible` heeds `Piece.low` and `Piece.high`.
@@ -76,8 +76,8 @@ class _LocalBranches:
     occurrences: Longs
     scope: Scope
 
-    def pieces(self, roots: Ints | None, divisible: bool) -> list[Piece]:
-        return share_out(self.scope, self.occurrences, roots, divisible, self.job.threads)
+    def pieces(self, roots: Ints | None, divisible: bool, threads: int) -> list[Piece]:
+        return share_out(self.scope, self.occurrences, roots, divisible, threads)
 
     def search(self, kernel: Kernel, piece: Piece, arguments: tuple[Any, ...], quota: Quota) -> Batch:
         return self.job.workspace().search(kernel, quota, self.layout, piece, *arguments)

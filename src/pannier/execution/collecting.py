@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +18,10 @@ from pannier.model.memory import require_memory
 from pannier.model.thresholds import optional_whole
 
 Task = TypeVar("Task")
+
+# The bar steers a search, and so the order in which it sums. For the very same result on any threads, a
+# search for the top is always cut into the same pieces. They run in waves, and the bar moves only in between.
+_THREADS_FOR_THE_TOP = 4
 
 
 @dataclass(frozen=True)
@@ -71,18 +76,23 @@ class Collector:
         """One batch for each piece, in order of rank."""
         return self.run(
             lambda piece, quota: branches.search(kernel, piece, arguments, quota),
-            branches.pieces(roots, divisible),
+            branches.pieces(roots, divisible, _THREADS_FOR_THE_TOP if self._top else self.job.threads),
         )
 
     def run(self, search: Callable[[Task, Quota], Batch], tasks: Sequence[Task]) -> list[Batch]:
         """One batch for each task, in order."""
 
-        def collect(task: Task) -> Batch:
-            return self.add(search(task, Quota(self._allowed - self.rows, self._top, self.bar)))
+        def collect(bar: float, task: Task) -> Batch:
+            return self.add(search(task, Quota(self._allowed - self.rows, self._top, bar)))
 
-        step = -1 if self._top else 1  # common items hold the best rows, which then prune the rest
+        doing, batches = f"Finding {self.limit.what}", list[Batch]()
         try:
-            return self.job.map(collect, tasks[::step], f"Finding {self.limit.what}")[::step]
+            if not self._top:
+                return self.job.map(partial(collect, self.bar), tasks, doing)
+            while len(batches) < len(tasks):  # common items hold the best rows, so they go first
+                wave = tasks[::-1][len(batches) : 2 * len(batches) + 2]
+                batches += self.job.map(partial(collect, self.bar), wave, doing)
+            return batches[::-1]
         except OverLimit:
             raise self.limit.exceeded() from None
         except TooDeep:

@@ -84,7 +84,7 @@ def _count_in_branch(
 
 @inline
 def _slots_of(patterns: Patterns, itemset: int, item: int, slots: Ints, members: Ints) -> int:
-    """Write the slots of an itemset but for the branch's own item, and count them; -1 if the data lacks one."""
+    """Write an itemset's slots, but for the branch's own item. Count them; -1 if the data lacks one."""
     size = 0
     for at in range(patterns.offsets[itemset], patterns.offsets[itemset + 1]):
         if patterns.ranks[at] != item:
