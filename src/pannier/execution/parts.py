@@ -36,5 +36,5 @@ def map_parts(
 
     A run's offsets need not start at 0. On a cluster, `function` is pickled and runs where the rows are.
     """
-    parts = split_rows(data.rows, 1 + len(data.rows.items) // (entries_each or _ENTRIES_IN_A_PART))
+    parts = split_rows(data.rows, 1 + len(data.rows.items) // entries_each)
     return job.map(lambda rows: function(rows, job.workspace()), parts, doing)
