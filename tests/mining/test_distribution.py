@@ -1,11 +1,13 @@
 import math
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from naive import statistics
+from naive.samples import FIGURE_2
 from scipy.stats import binom, poisson_binom
 
 import pannier
@@ -14,14 +16,6 @@ from pannier.execution import parts
 from pannier.kernels.chances import fill_chances
 from pannier.mining import distribution
 
-FIGURE_2 = [
-    {"A": 0.8, "B": 0.2, "D": 0.5, "F": 1},
-    {"B": 0.1, "C": 0.7, "D": 1, "E": 1, "G": 0.1},
-    {"A": 0.5, "D": 0.2, "F": 0.5, "G": 1},
-    {"D": 0.8, "E": 0.2, "G": 0.9},
-    {"C": 1, "D": 0.5, "F": 0.8, "G": 1},
-    {"A": 1, "B": 0.2, "C": 0.1},
-]
 CHANCES = st.sampled_from([1, 1, 0.5, 0.25, 0.1, 0.9, 1e-9, 1 - 1e-9]) | st.floats(1e-6, 1)
 
 
@@ -133,7 +127,7 @@ def test_parts_and_threads_give_the_same(itemset, monkeypatch):
     whole = support_distribution(FIGURE_2 * 9, itemset)
     expected = whole.pmf, whole.at_least(20), whole.at_least(35), whole.mean
     monkeypatch.setattr(distribution, "_BRIEF", 0)
-    monkeypatch.setattr(parts, "_ENTRIES_IN_A_PART", 16)
+    monkeypatch.setattr(distribution, "map_parts", partial(parts.map_parts, entries_each=16))
     found = support_distribution(FIGURE_2 * 9, itemset)
     assert found.pmf == pytest.approx(expected[0], rel=1e-6, abs=0)
     assert (found.at_least(20), found.at_least(35), found.mean) == pytest.approx(
