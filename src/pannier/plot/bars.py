@@ -35,7 +35,9 @@ def itemset_counts(itemsets: pl.DataFrame, *, top: int = 20) -> style.Chart:
     shown = itemsets[: checked_top(top)] if isinstance(itemsets, pl.DataFrame) else itemsets
     if checked_kind(shown, "count", "support") is not Kind.ITEMSETS:
         raise InputError("This chart shows itemsets, and these are rules. Use rule_graph.")
-    bars = [(joined(items), *figures) for items, *figures in shown["itemset", "count", "support"].rows()]
+    bars = [
+        (joined(items), count, share) for items, count, share in shown["itemset", "count", "support"].rows()
+    ]
     subtitle = part_of(len(bars), len(itemsets), "itemset")
     return _bars(bars, "Itemsets", subtitle, is_expected=shown["count"].dtype.is_float())
 

@@ -60,15 +60,13 @@ def threshold_curve(
     if marked is not None:
         rows[0]["threshold"] = marked / len(data)
         shares.append(marked / len(data))
-    is_wide = max(shares) > 10 * min(shares)
-    scale = {"type": "log" if is_wide else "linear", "zero": False, "nice": False, "padding": 12}
     powers = [10**power for power in range(len(str(totals[-1])) + 1)]
     base = style.layer().encode(
-        alt.X("x:Q", scale=scale, axis=style.share_axis(shares, is_wide), title="minimum support"),
+        style.share_channel("x:Q", shares, "minimum support"),
         alt.Y("y:Q", scale={"type": "log"}, axis={"format": ",d", "values": powers}, title="itemsets"),
     )
     line = base.mark_line(color=style.TOGETHER, interpolate="step-before")
     points = base.mark_circle(color=style.TOGETHER, size=40, opacity=int(len(rows) < 20), aria=False)
     layers = [line, points.encode(tooltip=style.tooltips("support", "count", "itemsets"))]
     subtitle = "Of any size" if max_size is None else f"Of size {max_size} or less"
-    return style.finished([*layers, *style.threshold_marks()], rows, _TITLE, subtitle, 240)
+    return style.finished([*layers, *style.threshold_marks(rows)], rows, _TITLE, subtitle, 240)

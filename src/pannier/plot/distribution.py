@@ -67,10 +67,10 @@ def histogram_of(counts: SupportDistribution, items: list[Item], threshold: floa
         )
     subtitle = [f"Expected count {amount(counts.mean)}"]
     if threshold is not None:
-        is_near = low - (high - low) <= needed <= high + (high - low)
-        rows[0]["threshold"] = needed - 0.5 if is_near else None
-        where = "" if is_near else f", far to the {'left' if needed < low else 'right'},"
-        subtitle.append(f"Reaches {needed:,}{where} with probability {percent(counts.at_least(needed))}")
+        beyond = (needed > high + (high - low)) - (needed < low - (high - low))
+        place = {-1: rows[0]["from"], 0: needed - 0.5, 1: rows[-1]["to"]}[beyond]
+        rows[0] |= {"threshold": place, "beyond": beyond}
+        subtitle.append(f"Reaches {needed:,} with probability {percent(counts.at_least(needed))}")
     return Histogram(joined(items), subtitle, rows)
 
 
@@ -91,5 +91,5 @@ def histogram_chart(histogram: Histogram) -> style.Chart:
             tooltip=style.tooltips("count", "probability"),
         )
     )
-    layers = [bars, *style.threshold_marks()]
+    layers = [bars, *style.threshold_marks(histogram.rows)]
     return style.finished(layers, histogram.rows, histogram.title, histogram.subtitle, 220)

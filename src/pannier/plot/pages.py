@@ -1,13 +1,10 @@
 """Pages that hold their own scripts, and fetch nothing."""
 
-from functools import cache
 from typing import Any
 
-import altair as alt
 import jinja2
-import vl_convert
 
-VEGA_LITE = ".".join(alt.VEGALITE_VERSION.split(".")[:2])
+from pannier.plot.vega import script
 
 
 def render(package: str, template: str, **values: Any) -> str:
@@ -21,9 +18,4 @@ def render(package: str, template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment.get_template(template).render(vega=_vega(), **values)
-
-
-@cache
-def _vega() -> str:
-    return vl_convert.javascript_bundle(vl_version=VEGA_LITE)
+    return environment.get_template(template).render(vega=script(), **values)

@@ -5,7 +5,8 @@ import vl_convert
 
 from pannier.io.atomic import PathLike, as_path, check_writable, replacing, shown
 from pannier.model.errors import InputError
-from pannier.plot.pages import VEGA_LITE, render
+from pannier.plot.pages import render
+from pannier.plot.vega import VEGA_LITE
 
 _PIXELS_TO_A_POINT = 2
 

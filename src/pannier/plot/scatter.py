@@ -39,15 +39,15 @@ def confidence_support(rules: pl.DataFrame, *, top: int = 2000) -> style.Chart:
         for rule in reversed(shown)  # the best are drawn last, on top
     ]
     shades, supports = _SHADES[shown[0].relation], [row["x"] for row in rows]
-    is_wide = max(supports) > 10 * min(supports)
-    scale = {"type": "log", "nice": False, "padding": 12} if is_wide else {"zero": False, "padding": 12}
+    # A lone value would leave the scale without extent.
+    heights = {"zero": len({row["y"] for row in rows}) == 1, "padding": 8, "nice": False}
     legend = {"gradientLength": 160, "gradientThickness": 10, "titleOrient": "left", "format": ".3~r"}
     points = (
         style.layer()
         .mark_circle(size=70 if len(rows) < 300 else 28, opacity=0.8, color=shades[1])
         .encode(
-            alt.X("x:Q", scale=scale, axis=style.share_axis(supports, is_wide), title="support"),
-            alt.Y("y:Q", scale={"zero": False}, axis={"format": "~%", "tickCount": 5}, title="confidence"),
+            style.share_channel("x:Q", supports, "support"),
+            alt.Y("y:Q", scale=heights, axis={"format": "~%", "tickCount": 5}, title="confidence"),
             description="rule:N",
             tooltip=style.tooltips("rule", "support", "confidence", "lift"),
         )

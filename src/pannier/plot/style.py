@@ -89,7 +89,7 @@ def finished(
     layers: Sequence[Any], rows: list[Row], title: str, subtitle: str | list[str], height: int
 ) -> Chart:
     """The layers as one chart in the common look."""
-    described: Any = {"text": title, "subtitle": subtitle}
+    described = alt.TitleParams(title, subtitle=subtitle)
     config: Any = _CONFIG
     values: Any = {"values": rows}
     chart = Chart(layer=list(layers), title=described, width=WIDTH, height=height, config=config)
@@ -104,21 +104,31 @@ def nothing(title: str, message: str) -> Chart:
     return finished([text], [{"message": message}], title, "", 60)
 
 
-def share_axis(shares: Sequence[float], is_logarithmic: bool) -> Row:
-    """An axis of percentages. Vega would give a logarithmic one nine grid lines to each power of ten."""
+def share_channel(field: str, shares: Sequence[float], title: str) -> alt.X:
+    """Percentages along x, on a logarithmic scale if they span more than a power of ten."""
     axis: Row = {"format": ".3~p", "labelOverlap": "greedy", "labelSeparation": 6}
-    if not is_logarithmic:
-        return axis | {"tickCount": 5}
+    scale: Row = {"nice": False, "padding": 12}
     low, high = min(shares), max(shares)
+    if high <= 10 * low:
+        return alt.X(field, scale=scale | {"zero": low == high}, axis=axis | {"tickCount": 5}, title=title)
+    # Vega would draw nine grid lines to each power of ten.
     powers = range(math.floor(math.log10(low)), 1)
     ticks = (digit * 10.0**power for power in powers for digit in ((1,) if high > 1e4 * low else (1, 2, 5)))
-    return axis | {"values": [tick for tick in ticks if low <= tick <= high]}
+    axis["values"] = [tick for tick in ticks if low <= tick <= high]
+    return alt.X(field, scale=scale | {"type": "log"}, axis=axis, title=title)
 
 
-def threshold_marks() -> list[alt.Chart]:
-    """A labelled upright line wherever a row has a `threshold`."""
+def threshold_marks(rows: list[Row]) -> list[alt.Chart]:
+    """A labelled line at the first row's `threshold`, or only an arrow if that is `beyond` an edge (±1)."""
+    if "threshold" not in rows[0]:
+        return []
     marked = layer().transform_filter("isValid(datum.threshold)").encode(x="threshold:Q")
+
+    def by_side(left: str, within: str, right: str) -> Any:
+        return {"expr": f"datum.beyond < 0 ? {left!r} : datum.beyond > 0 ? {right!r} : {within!r}"}
+
+    label = by_side("← threshold", "threshold", "threshold →")
     return [
-        marked.mark_rule(color=INK, strokeDash=[4, 3]),
-        marked.mark_text(text="threshold", y=-7, color=INK),
+        marked.mark_rule(color=INK, strokeDash=[4, 3], opacity={"expr": "datum.beyond ? 0 : 1"}),
+        marked.mark_text(text=label, align=by_side("left", "center", "right"), y=-7, color=INK),
     ]

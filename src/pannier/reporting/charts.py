@@ -18,7 +18,7 @@ _MOST_ON_THE_CURVE = 30_000
 
 def chart_specs(data: Transactions, found: Findings, itemsets: Table, running: Running) -> dict[str, Any]:
     """Vega-Lite by name. A chart with nothing to show is left out."""
-    catalog, charts = data.catalog, {}
+    catalog, apart, charts = data.catalog, found.apart.pairs, {}
     if len(catalog):
         frequent = len(found.itemsets) + len(catalog) - catalog.first_reaching(found.count)
         top = min(2 * frequent + 100, _MOST_ON_THE_CURVE)
@@ -27,10 +27,10 @@ def chart_specs(data: Transactions, found: Findings, itemsets: Table, running: R
             data, min_count=found.count, max_size=MAX_SIZE, top=top, **running
         )
     if len(catalog) > 1:
-        avoiding = chain.from_iterable(found.apart["item_a", "item_b"].head(_ITEMS).iter_rows())
+        avoiding = chain.from_iterable(apart["item_a", "item_b"].head(_ITEMS).iter_rows())
         items = list(dict.fromkeys([*avoiding, *item_counts(catalog, _ITEMS)]))[:_ITEMS]
         charts["pairs"] = plot.pair_heatmap(data, items, **running)
-    for name, rules in (("together", found.together), ("several", found.several), ("apart", found.apart)):
+    for name, rules in (("together", found.together), ("several", found.several), ("apart", apart)):
         if len(rules):
             charts[f"{name}-graph"] = plot.rule_graph(rules, top=6 if name == "several" else 12)
         if len(rules) >= _FEW_POINTS and name != "apart":

@@ -12,7 +12,9 @@ import polars as pl
 LEVEL = 0.05
 FEW_TRANSACTIONS = 100
 """With fewer than this hardly anything is significant, so patterns are shown untested."""
+PROVEN = pl.col("is_proven")
 
+_MOST_LEADS = 10
 _ROUNDING = 1e-9
 
 
@@ -35,3 +37,9 @@ def evidence(trials: pl.Expr, rate: pl.Expr, base: pl.Expr) -> pl.Expr:
 def enough_evidence(transactions: int, tests: int) -> float:
     """What it takes to be significant after Bonferroni's correction."""
     return math.log(max(tests, 1) / LEVEL) if transactions >= FEW_TRANSACTIONS else _ROUNDING
+
+
+def proven_or_leads(patterns: pl.DataFrame) -> pl.DataFrame:
+    """The significant patterns, or if there are none the first few, as leads to check on other data."""
+    proven = patterns.filter(PROVEN)
+    return proven if len(proven) else patterns.head(_MOST_LEADS)

@@ -8,7 +8,8 @@ from pannier.model.summary import Summary
 from pannier.model.text import printable
 from pannier.model.transactions import Transactions
 from pannier.plot.wording import amount, percent
-from pannier.reporting.findings import Findings, probability_apart
+from pannier.reporting.apart import probability_apart
+from pannier.reporting.findings import Findings
 from pannier.reporting.settings import Overrides
 
 
@@ -55,10 +56,12 @@ def thresholds_of(found: Findings, given: Overrides, transactions: int) -> list[
         count("Minimum count of an itemset, rule or alternative", found.count, "--min-count", given.count),
         confidence("Minimum confidence, together", found.confidence),
         confidence("Minimum confidence, one of several", found.confidence_several),
-        count("Minimum count of an item, apart", found.count_apart, "--min-count", given.count),
+        count("Minimum count of an item, apart", found.apart.minimum, "--min-count", given.count),
     ]
-    if found.join is not None:
-        thresholds.append(count("Most meetings of a pair, apart", found.join, "--max-join-count", given.join))
+    if found.apart.join is not None:
+        thresholds.append(
+            count("Most meetings of a pair, apart", found.apart.join, "--max-join-count", given.join)
+        )
     if given.probability is not None:
         meaning = "Probability of meeting the counts" + ("" if probability_apart(given) else ", except apart")
         thresholds.append(Threshold(meaning, f"{100 * given.probability:.10g}%", "--min-probability", True))

@@ -58,7 +58,7 @@ def report(
         itemsets=itemsets,
         together=rule_table(found.together),
         several=rule_table(found.several),
-        apart=apart_table(found.apart),
+        apart=apart_table(found.apart.pairs),
         charts=chart_specs(data, found, itemsets, running),
         histograms=[line.histogram._asdict() for line in itemsets.lines if line.histogram],
     )

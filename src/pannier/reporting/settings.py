@@ -8,7 +8,6 @@ import polars as pl
 
 from pannier.mining.itemsets import frequent_itemsets
 from pannier.model.catalog import Catalog
-from pannier.model.errors import InputError
 from pannier.model.thresholds import at_most, count_threshold, minimum, number
 from pannier.model.transactions import Transactions
 
@@ -51,11 +50,6 @@ class Overrides:
         size = catalog.transactions
         count = count_threshold(size, min_support=min_support, min_count=min_count)
         join = count_threshold(size, allow_zero=True, max_join=max_join, max_join_count=max_join_count)
-        if count and join and join >= count:
-            raise InputError(
-                f"The join threshold ({join:g} transactions) must lie below the minimum ({count:g}): "
-                "lower max_join or max_join_count"
-            )
         probability = minimum(catalog, None, 1, min_probability).probability
         confidence = None if min_confidence is None else number("min_confidence", min_confidence, 0, 1)
         return cls(count or None, probability if catalog.is_uncertain else None, confidence, join)
@@ -75,9 +69,19 @@ def choose_count(data: Transactions, running: Running) -> float:
     return count if len(pairs) <= _MOST_PAIRS else _count_above(catalog, pairs["count"][-1])
 
 
-def choose_count_apart(catalog: Catalog, count: float, join: float | None) -> float:
-    """The count from which on an item is examined for what it avoids."""
-    return max(count, _beyond_items(catalog, _MOST_ITEMS_APART), _count_above(catalog, join) if join else 0)
+def counts_apart(catalog: Catalog, count: float, given: Overrides) -> list[float]:
+    """The counts from which on an item might be examined for what it avoids, the lowest first.
+
+    On uncertain data a pair must meet less often than the count, so common items need a higher one.
+    """
+    if given.count:
+        return [given.count]
+    above_join = _count_above(catalog, given.join) if given.join else 0
+    counts = [max(count, _beyond_items(catalog, _MOST_ITEMS_APART), above_join)]
+    if catalog.is_uncertain and given.join is None and len(catalog) > 1:
+        while 2 * counts[-1] <= catalog.counts[-2]:
+            counts.append(2 * counts[-1])
+    return counts
 
 
 def choose_confidence(confidences: pl.Series) -> float:

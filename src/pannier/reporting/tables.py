@@ -49,6 +49,10 @@ class Table:
     """Of which `lines` are the best."""
 
     @property
+    def is_unproven(self) -> bool:
+        return any(not line.figures.get("is_proven", True) for line in self.lines)
+
+    @property
     def items(self) -> list[str]:
         names = {item for line in self.lines for item in line.items}
         return sorted(names, key=lambda name: (len(name) if name.isdigit() else 0, name.casefold(), name))

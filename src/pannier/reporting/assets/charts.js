@@ -7,6 +7,7 @@ const drawn = new Map();
 
 function draw(figure) {
   const width = figure.clientWidth;
+  if (!width) return; // hidden for now: Vega-Lite would take 0 for "as wide as its cells"
   const spec = structuredClone(specs[figure.dataset.chart]);
   Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
   spec.config.axis.labelLimit = 0.33 * width;
