@@ -9,7 +9,7 @@ SLOW = 10.0  # seconds; a call that takes longer is timed once
 
 
 def timed(call):
-    gc.collect()
+    gc.freeze()  # or a peer that makes many objects would pay for searching all the workloads too
     start = time.perf_counter()
     result = call()
     return time.perf_counter() - start, result

@@ -14,7 +14,7 @@ import pannier
 from benchmarks.harness import agree, best_times, duration, heading, row
 
 COUNTS = {"chess": 480, "mushroom": 163, "connect": 16890, "retail": 18, "T10I4D100K": 20}
-TIME_OUT = 30
+TIME_OUT = 20
 
 # PUFGrowth keeps its results in a module, so it is right only once in a process.
 _PUF_GROWTH = """

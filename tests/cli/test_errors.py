@@ -128,3 +128,8 @@ def test_failures_of_the_machine(cli, monkeypatch, error, status):
 def test_keywords_read_as_flags(message, expected):
     flags = ["--min-count", "--max-size", "--top", "--kind", "--item", "--minimal"]
     assert with_flags(message, flags) == (expected or message)
+
+
+def test_an_unquoted_glob_is_explained(cli):
+    outcome = cli("itemsets shop.csv morzy.csv --min-count 2")
+    assert (outcome.status, "glob in quotes" in outcome.err) == (2, True)

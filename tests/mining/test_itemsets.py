@@ -1,4 +1,5 @@
 import math
+import pickle
 from itertools import islice
 
 import numpy as np
@@ -247,3 +248,26 @@ def test_iteration_refuses_bad_arguments_before_the_first_row():
 def test_bad_data(data):
     with pytest.raises(InputError):
         pannier.frequent_itemsets(data, min_count=1)
+
+
+@pytest.mark.parametrize("options", [{"min_count": 0.5}, {"min_count": 1, "min_probability": 0.5}])
+@pytest.mark.parametrize("others", [0, 300])
+def test_one_long_uncertain_basket_is_maximal_at_once(options, others):
+    data = [dict.fromkeys(range(40), 0.999), *([item] for item in range(100, 100 + others))]
+    assert pannier.frequent_itemsets(data, kind="maximal", min_size=2, **options)["itemset"].to_list() == [
+        list(range(40))
+    ]
+
+
+def test_a_float32_threshold_means_what_it_shows():
+    assert len(pannier.frequent_itemsets(baskets("a*10 b*90"), min_support=np.float32(0.1))) == 2
+
+
+def test_a_threshold_beyond_any_float_is_bad_input():
+    with pytest.raises(pannier.InputError, match="min_count"):
+        pannier.frequent_itemsets([["a"]], min_count=10**400)
+
+
+def test_rows_of_the_iterator_can_be_pickled():
+    row = next(pannier.iter_itemsets(FIGURE_2))
+    assert pickle.loads(pickle.dumps(row))._asdict() == row._asdict()

@@ -134,7 +134,7 @@ def test_only_the_named_columns_are_added_even_to_no_rules():
         (lambda rules: rules, ["phi"], "its own argument"),
         (lambda rules: rules.drop("antecedent_support"), "phi", "'antecedent_support'"),
         (lambda rules: rules.with_columns(antecedent_support=0.01), "p_value", "contradict"),
-        (lambda rules: rules.rows(), "phi", "Expected the frame"),
+        (lambda rules: rules.rows(), "phi", "Expected the Polars frame"),
         (lambda _: pannier.frequent_itemsets(SHOP, min_count=2), "phi", "itemsets"),
         (lambda _: pannier.exclusive_pairs(SHOP, min_count=2), "phi", "exclusive pairs"),
         (lambda _: pannier.drmud(SHOP, minsup1=0.1, minsup2=0.1, k=3), "phi", "drmud"),

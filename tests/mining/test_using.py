@@ -103,7 +103,7 @@ def test_evaluate_leaves_out_what_depends_on_the_search_and_keeps_added_measures
         (pannier.to_text, "not its text"),
         (lambda rules: rules.with_columns(antecedent=pl.col("antecedent").list.head(0)), "empty list"),
         (lambda rules: rules.with_columns(antecedent=pl.lit([None], pl.List(pl.String))), "missing item"),
-        (lambda rules: rules.with_columns(antecedent=[1], consequent=[2]), "integers, but those of the data"),
+        (lambda rules: rules.to_pandas(), "Polars frame|one row"),
         (lambda rules: rules.drop("antecedent"), "not a result"),
     ],
 )
@@ -166,3 +166,13 @@ def test_recommend_refuses_rules_about_absence():
     apart = pannier.dissociation_rules([["a"], ["b"]], min_count=1, max_join_count=0)
     with pytest.raises(InputError, match="association or disjunctive"):
         pannier.recommend(apart, [["a"]])
+
+
+def test_numbers_match_whether_they_came_as_integers_or_as_text():
+    as_integers, as_text = [[1, 2], [1]], [["1", "2"], ["1"]]
+    for before, after in ((as_integers, as_text), (as_text, as_integers)):
+        rules = pannier.association_rules(before, min_count=1)
+        assert_frame_equal(pannier.evaluate(rules, after), rules)
+        assert pannier.recommend(rules, after).select("basket", "item").rows() == [(1, after[0][1])]
+    with pytest.raises(InputError, match="text, but those of the data are integers"):
+        pannier.evaluate(pannier.frequent_itemsets([["001"]], min_count=1), as_integers)

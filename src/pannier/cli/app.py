@@ -65,6 +65,8 @@ def run(arguments: list[str]) -> int:
         return stop.exit_code
     except click.UsageError as error:
         hint = f"\nSee `{error.ctx.command_path} --help`." if error.ctx else ""
+        if "extra argument" in error.message:
+            hint = f"\nTo read several files as one, put a glob in quotes, as in 'parts/*.csv'.{hint}"
         return _fail(error.format_message() + hint, BAD_INPUT)
     except PannierError as error:
         return _fail(str(error), OVER_LIMIT if isinstance(error, LimitExceeded) else BAD_INPUT)

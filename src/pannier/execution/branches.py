@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import singledispatch
+from functools import partial, singledispatch
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -64,8 +64,8 @@ def open_branches(data: Transactions, job: Job, scope: Scope) -> Branches:
     """Get the branches ready to be searched, any number of times."""
     rows, occurrences = data.rows, data.catalog.occurrences
     if scope.rewrite is not None:
-        rows = scope.rewrite(rows)
-        occurrences = np.bincount(rows.items, minlength=len(occurrences))
+        (rows,) = job.map(scope.rewrite, [rows], "Selecting")
+        (occurrences,) = job.map(partial(np.bincount, minlength=len(occurrences)), [rows.items], "Selecting")
     return _LocalBranches(job, lay_out(job, rows, occurrences, scope), occurrences, scope)
 
 

@@ -16,6 +16,7 @@ from pannier.kernels.lanes import (
     mass,
     nothing,
     popcount,
+    splat,
     store,
     total,
     unsigned,
@@ -110,7 +111,7 @@ def covers(cells: Array, mask: Array) -> bool:
 
 @inline
 def new_overlaps(size: int, scratch: Longs) -> Overlaps:
-    room = size + 3  # columns are counted in fours
+    room = size + LANES  # columns are counted several at a time
     return Overlaps(
         take(scratch, room, np.int32), take(scratch, room, np.float64), take(scratch, room, np.float64)
     )
@@ -134,8 +135,11 @@ def overlaps(
     """
     size = 0
     for at in range(len(slots)):
-        found.slots[size], found.counts[size], found.variances[size] = slots[at], 0.0, 0.0
+        found.slots[unsigned(size)] = slots[at]
         size += slots[at] != own
+    for at in range(0, size, LANES):
+        store(found.counts, at, splat(0.0))
+        store(found.variances, at, splat(0.0))
     start, stretch, rest = 0, min(max(matrix.width >> 6 << 3, 128), 1024), count * (1 + 1e-9)
     while size and start < matrix.width:
         stop = start + stretch if start + 1.5 * stretch < matrix.width else matrix.width
@@ -154,12 +158,10 @@ def overlaps(
             _add_one(mask, column(matrix, found.slots[at]), start, stop, found, at)
         kept = 0
         for at in range(size):
-            to, joint = np.uint64(kept), found.counts[at]
-            found.slots[to], found.counts[to], found.variances[to] = (
-                found.slots[at],
-                joint,
-                found.variances[at],
-            )
+            to, joint = unsigned(kept), found.counts[at]
+            found.slots[to], found.counts[to] = found.slots[at], joint
+            if not is_bitmap(mask):
+                found.variances[to] = found.variances[at]
             kept += joint + rest >= floor
         size, start = kept, stop
     return size
@@ -185,8 +187,8 @@ def _add_four(
     """Four columns share each pass over the mask, since memory is what holds this up."""
     cells, width = matrix
     slots, counts, variances = found
-    start0, start1 = slots[at] * width, slots[min(at + 1, last)] * width
-    start2, start3 = slots[min(at + 2, last)] * width, slots[min(at + 3, last)] * width
+    start0, start1 = slots[unsigned(at)] * width, slots[unsigned(min(at + 1, last))] * width
+    start2, start3 = slots[unsigned(min(at + 2, last))] * width, slots[unsigned(min(at + 3, last))] * width
     count0 = count1 = count2 = count3 = square0 = square1 = square2 = square3 = nothing(mask)
     for cell in range(start, stop, LANES):
         held = load(mask, cell)

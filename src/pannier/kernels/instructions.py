@@ -20,7 +20,7 @@ _FUSED = ("contract",)
 Definition = tuple[Any, Callable[..., Any]]
 
 
-class LanesType(types.Type):
+class LanesType(types.Type):  # type: ignore[misc]
     """Eight float64 or uint64 values in vector registers."""
 
     def __init__(self, dtype: Any) -> None:

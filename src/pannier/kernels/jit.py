@@ -105,7 +105,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         with self._guard_against_spurious_io_errors():
             if (compiled := self._load_overload(signature, context)) is not None:
                 return compiled
-        _announce("compiling for this machine, which happens once and takes a few seconds")
+        _announce("compiling what this needs. That takes some seconds, once for this machine")
         context.refresh()
         return None
 

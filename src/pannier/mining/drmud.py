@@ -44,9 +44,9 @@ def drmud(
     limit = Limit.checked(top, max_results, "rules", "Raise minsup1 or minsup2, lower k, set top")
     floors = []
     for name, support, most in (("minsup1", minsup1, 1), ("minsup2", minsup2, alternatives)):
-        if number(name, support, 0, most) == 0:
+        if (fraction := number(name, support, 0, most)) == 0:
             raise InputError(f"{name} must be above 0")
-        floors.append(count_floor(snap(float(support) * len(data)), catalog))
+        floors.append(count_floor(snap(fraction * len(data)), catalog))
     query = Query(floors[0], floors[1], alternatives, catalog.places)
     with Job(threads, progress) as job:
         collector = Collector(job, limit)

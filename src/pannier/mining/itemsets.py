@@ -2,7 +2,7 @@
 
 from collections import namedtuple
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -145,8 +145,7 @@ def iter_itemsets(
     most = min(limit.top or 2**60, 2**60 if limit.max_results is None else limit.max_results + 1)
 
     def rows(wanted: int, found: pl.DataFrame) -> Iterator[Any]:
-        named: Any = namedtuple("Itemset", found.columns)  # type: ignore[misc]
-        given = found.clear()
+        named, given = _row_type(tuple(found.columns)), found.clear()
         while True:
             # By name and not by position: sums that tie may differ in the last digit from search to search.
             fresh = found[: limit.max_results].join(given, on="itemset", how="anti", maintain_order="left")
@@ -160,6 +159,17 @@ def iter_itemsets(
 
     # The first rows are mined here, so that bad arguments are refused at the call.
     return rows(min(16, most), mine(top=min(16, most)))
+
+
+@cache
+def _row_type(columns: tuple[str, ...]) -> Any:
+    """A named tuple class, which pickle could not find by its name."""
+    pickling = {"__slots__": (), "__reduce__": lambda row: (_row, (columns, tuple(row)))}
+    return type("Itemset", (namedtuple("Itemset", columns),), pickling)
+
+
+def _row(columns: tuple[str, ...], values: tuple[Any, ...]) -> Any:
+    return _row_type(columns)._make(values)
 
 
 def _keys(records: Reals, by_probability: bool) -> list[Array]:

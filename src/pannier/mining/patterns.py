@@ -50,11 +50,13 @@ def read_side(result: pl.DataFrame, name: str) -> Side:
 
 
 def matched(items: pl.Series, catalog: Catalog) -> pl.Series:
-    """The items in the type of the data's labels. Text is never taken for a number, nor the reverse."""
-    if len(items) and len(catalog) and items.dtype.is_integer() != catalog.labels.dtype.is_integer():
-        ours, theirs = ("integers", "text") if items.dtype.is_integer() else ("text", "integers")
-        raise InputError(f"The items of the patterns are {ours}, but those of the data are {theirs}")
-    return items.cast(pl.Int64 if items.dtype.is_integer() else pl.String)
+    """The items in the type of the labels. A text file gives "7" where a list gives 7; "007" is no number."""
+    if not items.dtype.is_integer() and len(items) and len(catalog) and catalog.labels.dtype.is_integer():
+        numbers = items.cast(pl.Int64, strict=False)
+        if not numbers.cast(pl.String).eq_missing(items.cast(pl.String)).all():
+            raise InputError("The items of the patterns are text, but those of the data are integers")
+        return numbers
+    return items.cast(catalog.labels.dtype if len(catalog) and len(items) else items.dtype)
 
 
 def numbers_among(items: pl.Series, labels: pl.Series, numbers: Array, unknown: int) -> Array:

@@ -5,6 +5,7 @@ from enum import Enum
 import polars as pl
 
 from pannier.model.errors import InputError
+from pannier.model.text import require_frame
 
 
 class Kind(Enum):
@@ -20,8 +21,7 @@ class Kind(Enum):
 
 def kind_of(result: pl.DataFrame) -> Kind:
     """Which miner a frame came from."""
-    if not isinstance(result, pl.DataFrame):
-        raise InputError(f"Expected the frame that a miner returned, not {type(result).__name__}")
+    require_frame(result)
     for kind in Kind:
         if set(kind.value) <= set(result.columns):
             return kind

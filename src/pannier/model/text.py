@@ -86,7 +86,10 @@ def to_text(result: pl.DataFrame) -> pl.DataFrame:
 def require_frame(result: object) -> None:
     """Refuse anything but a Polars frame."""
     if not isinstance(result, pl.DataFrame):
-        raise InputError(f"Expected the Polars frame that a miner returned, not {type(result).__name__}")
+        kind = f"{type(result).__module__.partition('.')[0]}.{type(result).__name__}".removeprefix(
+            "builtins."
+        )
+        raise InputError(f"Expected the Polars frame that a miner returned, not {kind}")
 
 
 def depth_of(dtype: pl.DataType) -> tuple[int, pl.DataType]:

@@ -4,8 +4,11 @@ import math
 from dataclasses import dataclass
 from numbers import Integral, Real
 
+import numpy as np
+
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
+from pannier.model.text import quoted
 
 SNAP = 1e-12
 TOLERANCE = 1e-10
@@ -16,12 +19,20 @@ POSSIBLE = 5e-324
 
 def number(name: str, value: object, low: float = 0, high: float = math.inf) -> float:
     """A finite number from `low` to `high`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise InputError(f"{name} must be a number, not {value!r}")
-    if not low <= float(value) <= high:
+    if isinstance(value, bool) or not isinstance(value, Real) or not _is_finite(value):
+        raise InputError(f"{name} must be a number, not {quoted(value)}")
+    meant = float(str(value)) if isinstance(value, np.floating) else float(value)  # a float32 0.1 is 0.1
+    if not low <= meant <= high:
         allowed = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
         raise InputError(f"{name} must be {allowed}, not {value}")
-    return float(value)
+    return meant
+
+
+def _is_finite(value: Real) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:
+        return False
 
 
 def whole(name: str, value: object, low: int = 1) -> int:
