@@ -64,6 +64,13 @@ def test_every_kind_of_result_has_a_chart(kind):
     ]
 
 
+def test_fewer_rules_are_drawn_if_they_have_alternatives():
+    data = [[f"chips {n}", f"{dip} {n}"] for n in range(8) for dip in ("salsa", "aioli")]
+    assert plot.chart_of(pannier.disjunctive_rules(data, min_count=2)).title.subtitle == [
+        "The first 6 of 8 rules"
+    ]
+
+
 def test_the_graph_gives_each_relation_its_own_look_and_a_legend():
     chart = plot.rule_graph(mined("association"), mined("disjunctive"), mined("dissociation"))
     encoding = chart.to_dict()["layer"][-1]["encoding"]

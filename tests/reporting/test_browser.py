@@ -43,6 +43,10 @@ DATA = [dict.fromkeys(names, 0.9) for names, repeats in GROUPS for _ in range(re
 DRAWN = """() => [...document.querySelectorAll('figure')].every(
     (figure) => Math.abs(figure.querySelector('svg')?.getBoundingClientRect().width - figure.clientWidth) < 4
 )"""
+CLIPPED = """() => [...document.querySelectorAll('figure text')].filter((text) => {
+    const [inner, outer] = [text, text.closest('figure')].map((each) => each.getBoundingClientRect());
+    return inner.width && (inner.left < outer.left - 1 || inner.right > outer.right + 1);
+}).map((text) => text.textContent)"""
 OVERFLOWING = """() => [...document.querySelectorAll('th, td')]
     .filter((cell) => cell.scrollWidth > cell.clientWidth + 1).map((cell) => cell.textContent)"""
 
@@ -167,6 +171,7 @@ def test_a_narrow_screen_cuts_nothing_off(page):
     page.wait_for_function(DRAWN)
     assert page.evaluate("document.documentElement.scrollWidth") == NARROW["width"]
     assert page.evaluate(OVERFLOWING) == []
+    assert page.evaluate(CLIPPED) == []
     page.set_viewport_size(WIDE)
     page.wait_for_function(DRAWN)
 

@@ -11,6 +11,8 @@ from pannier.model.transactions import Data, as_transactions
 from pannier.plot import style
 from pannier.plot.wording import amount, checked_kind, joined, name_of, part_of, percent
 
+_DIGIT_WIDTH = 7
+
 
 def item_frequencies(data: Data, *, top: int = 20) -> style.Chart:
     """The commonest items, by the share of transactions that hold them.
@@ -71,8 +73,10 @@ def _bars(bars: list[tuple[str, float, float]], title: str, subtitle: str, is_ex
         for position, (name, count, support) in enumerate(bars)
     ]
     axis = {"format": "~%", "tickCount": 5, "domain": False, "ticks": False}
+    room = _DIGIT_WIDTH * (1 + max(len(amount(count)) for _, count, _ in bars))  # for the label after a bar
+    scale = {"range": [0, {"expr": f"width - {room}"}], "nice": False}
     base = style.layer().encode(
-        alt.X("share:Q", axis=axis, title=f"{'expected ' * is_expected}share of transactions"),
+        alt.X("share:Q", axis=axis, scale=scale, title=f"{'expected ' * is_expected}share of transactions"),
         alt.Y("key:N", axis=style.NAME_AXIS, scale={"paddingInner": 0.28}),
         tooltip=style.tooltips("name", "count", "support"),
     )

@@ -7,6 +7,8 @@ from pannier.plot.bars import itemset_counts
 from pannier.plot.graph import rule_graph
 from pannier.plot.style import Chart
 
+_RULES_WITH_ALTERNATIVES = 6  # each has an edge to every alternative, and more would tangle
+
 
 def chart_of(result: pl.DataFrame) -> Chart:
     """The first rows of any miner's result: bars for itemsets, and a graph for rules and pairs.
@@ -15,4 +17,7 @@ def chart_of(result: pl.DataFrame) -> Chart:
     >>> chart_of(pannier.frequent_itemsets([["tea", "milk"], ["tea"]], min_count=1)).title.text
     'Itemsets'
     """
-    return itemset_counts(result) if kind_of(result) is Kind.ITEMSETS else rule_graph(result)
+    kind = kind_of(result)
+    if kind in (Kind.DISJUNCTIVE, Kind.DRMUD):
+        return rule_graph(result, top=_RULES_WITH_ALTERNATIVES)
+    return itemset_counts(result) if kind is Kind.ITEMSETS else rule_graph(result)

@@ -107,7 +107,7 @@ def _rows(rules: list[Rule], lefts: dict[str, float], rights: dict[str, float]) 
                 edge = {"part": "edge", "edge": len(rows), "colour": rule.relation}
                 # The items of an antecedent are always all needed, so only the right side is dashed.
                 edge["dashes"] = "and" if x < 0 and rule.relation == "or" else rule.relation
-                bends = ((0, y), (0.45 * x, y), (0.55 * x, end), (x, end))
+                bends = ((0, y), (0.25 * x, y), (0.75 * x, end), (x, end))
                 rows += [edge | {"x": across, "y": down} for across, down in bends]
     return rows
 

@@ -32,7 +32,7 @@ def chart_specs(data: Transactions, found: Findings, itemsets: Table, running: R
         charts["pairs"] = plot.pair_heatmap(data, items, **running)
     for name, rules in (("together", found.together), ("several", found.several), ("apart", apart)):
         if len(rules):
-            charts[f"{name}-graph"] = plot.rule_graph(rules, top=6 if name == "several" else 12)
+            charts[f"{name}-graph"] = plot.chart_of(rules)
         if len(rules) >= _FEW_POINTS and name != "apart":
             charts[f"{name}-scatter"] = plot.confidence_support(rules, top=500)
     if itemsets.lines and (histogram := itemsets.lines[0].histogram):
