@@ -15,7 +15,7 @@ from pannier.model.draft import Draft
 from pannier.model.entries import require_room
 from pannier.model.errors import InputError
 from pannier.model.labels import clean_text, is_text
-from pannier.model.layouts.baskets import draft_baskets, draft_lists
+from pannier.model.layouts.baskets import draft_baskets, draft_lists, with_listed_chances
 from pannier.model.layouts.keys import key_columns, merge_rows
 from pannier.model.table import Table
 
@@ -35,7 +35,12 @@ def draft_in_blocks(grid: Grid, read_block: Callable[[Grid], Draft]) -> Draft:
 def draft_cells(grid: Grid) -> Draft:
     """Every cell that is not empty is an item."""
     draft = draft_in_blocks(grid, lambda rows: draft_lists(*rows.raw_cells(), None, rows.locate))
-    return replace(draft, names=unquoted(draft.names))
+    names = unquoted(draft.names)
+    is_float = names.str.ends_with(".0")
+    is_mixed = is_float.any() and (~is_float & (names != "")).any()
+    if is_mixed and names.str.contains(r"^(?:-?[0-9]+(?:\.0)?)?$").all():  # as pandas saves padded integers
+        return replace(draft, names=names.str.strip_suffix(".0")).described("items such as 2.0 are read as 2")
+    return replace(draft, names=names)
 
 
 def row_numbers(grid: Grid) -> pl.Series | None:
@@ -56,16 +61,25 @@ def with_ids(draft: Draft, table: Table, keys: list[int]) -> Draft:
     return replace(draft, entries=entries, ids=ids).described(*notes, transaction=table.titles(keys))
 
 
-def draft_list_column(table: Table, position: int, keys: list[int]) -> Draft:
-    """A column that holds a whole basket in each cell: as a list, or as text like `a, b` or `['a', 'b']`."""
+def draft_list_column(
+    table: Table, position: int, keys: list[int], chances: int | None = None, *, spaces: bool = True
+) -> Draft:
+    """A column that holds a whole basket in each cell: as a list, or as text like `a, b` or `['a', 'b']`.
+
+    With `spaces`, they part the words of a column that has no other separator.
+    """
     column = table.column(position)
-    draft = (
-        _split(clean_text(column).fill_null("")) if is_text(column) else draft_baskets(column, table.locate)
-    )
+    if is_text(column):
+        draft = _split(clean_text(column).fill_null(""), spaces)
+    else:
+        draft = draft_baskets(column, table.locate)
+    if chances is not None:
+        draft = with_listed_chances(draft, table.column(chances), table.locate)
+        draft = draft.described(probability=table.titles([chances])[0])
     return with_ids(draft, table, keys).described(item=table.titles([position])[0])
 
 
-def _split(cells: pl.Series) -> Draft:
+def _split(cells: pl.Series, spaces: bool) -> Draft:
     if (cells.str.contains(LIST_LITERAL) | (cells == "")).all():
         lists = (
             cells.str.slice(1)
@@ -76,9 +90,7 @@ def _split(cells: pl.Series) -> Draft:
         return replace(draft, names=pl.Series(map(_literal, draft.names), dtype=pl.String))
     text = plain_lines(cells.str.replace_all(r"[\r\n]+", ",").str.join("\n")[0].encode() + b"\n")
     separator = find_separator(text)
-    if (
-        separator == " " and cells.str.contains(r"[^\d\s]").any()
-    ):  # a space is part of a name, unless among numbers
+    if separator == " " and not spaces and cells.str.contains(r"[^\d\s]").any():
         separator = ","
     grid = Grid.of(text, separator, unit="basket")
     if len(grid) != len(cells):

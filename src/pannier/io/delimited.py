@@ -3,12 +3,17 @@
 import re
 from dataclasses import replace
 
-from pannier.io.delimited_baskets import read_baskets, read_baskets_under_header
+import numpy as np
+
+from pannier.io.delimited_baskets import read_baskets, read_baskets_after_ids, read_baskets_under_header
 from pannier.io.delimited_matrix import read_matrix_if_it_fits
 from pannier.io.dialect import find_separator, split_preamble
+from pannier.io.doubts import refuse_title
 from pannier.io.grid import Grid
-from pannier.io.header import Headed, header_row
-from pannier.io.inference import lists_after_ids, named_header, refuse_title, suggests_long
+from pannier.io.header import MOST_TITLES, Headed, below_wide_titles, header_row, without_rules
+from pannier.io.inference import fits_long, lists_after_ids, named_header
+from pannier.io.names import is_id_name
+from pannier.io.numbered import numbered_header
 from pannier.io.options import Options
 from pannier.io.tables import read_long, read_records
 from pannier.io.uncertain import draft_uncertain
@@ -35,9 +40,17 @@ def draft_text(text: bytes, given: Options, *, is_dat: bool = False, unit: str =
 
 
 def _draft_grid(everything: Grid, given: Options, is_dat: bool) -> Draft:
-    grid = everything.without(blank := everything.blank_rows())
+    grid = without_rules(everything.without(blank := everything.blank_rows()))
     if not (sample := grid.sample()):
         raise InputError("The file is empty")
+    if given.layout == "baskets" and given.probability is not None:
+        raise InputError("In text, baskets have no column of probabilities. Write them as item(probability).")
+    if given.has_ids_first:
+        at = numbered_header(sample, is_ragged=grid.is_ragged)
+        if at is not None or (sample[0][0] and is_id_name(sample[0][0])):
+            given = replace(given, transaction=sample[at or 0][0])
+        elif given.layout == "baskets" or grid.is_ragged or "0" not in sample[0]:
+            return read_baskets_after_ids(grid, sample, given)
     named = None if given.layout == "baskets" and not given.names_columns else named_header(sample, given)
     headed = Headed(grid, sample, header_row(sample) if named is None else named)
 
@@ -46,10 +59,13 @@ def _draft_grid(everything: Grid, given: Options, is_dat: bool) -> Draft:
     if given.layout == "baskets":
         return read_baskets(headed, given, is_sure=True)
     if given.wants_long or (
-        given.layout is None and named is not None and suggests_long(headed.names, given)
+        given.layout is None and named is not None and fits_long(headed.names, headed.rows, given)
     ):
         return read_long(headed.table(), given).described(*headed.notes())
     if given.layout == "records":
+        gaps = np.searchsorted(grid.firsts, everything.firsts[blank[: MOST_TITLES + 1]])
+        if named is None and len(gaps := np.unique(gaps[(gaps > headed.at) & (gaps < len(grid))])):
+            headed = below_wide_titles(headed, int(gaps[0]))
         (body := headed.body()).require_full_rows(len(headed.names))
         return read_records(body.table(headed.names), given).described(*headed.notes())
     if matrix := read_matrix_if_it_fits(headed, everything, given):

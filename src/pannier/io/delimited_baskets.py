@@ -3,17 +3,18 @@
 from dataclasses import replace
 from itertools import chain
 
-import numpy as np
-
 from pannier.io.baskets import draft_cells, draft_list_column, row_numbers, with_ids
+from pannier.io.doubts import why_not_baskets
+from pannier.io.grid import Grid, Row
 from pannier.io.header import Headed
-from pannier.io.inference import numbered_header, refusal, why_not_baskets
-from pannier.io.names import is_id_name, numbering_prefix, usual
+from pannier.io.inference import has_gaps, refusal
+from pannier.io.names import is_id_name, usual
+from pannier.io.numbered import numbered_columns, numbered_header, starts_with_ids
 from pannier.io.options import Options
 from pannier.io.tables import basket_keys
 from pannier.model.draft import Draft
 from pannier.model.errors import InputError
-from pannier.model.text import option, quoted
+from pannier.model.text import listed, option, quoted
 
 _HEADER_NOTE = "the first row is a header"
 
@@ -25,8 +26,11 @@ def read_baskets(headed: Headed, given: Options, *, is_sure: bool) -> Draft:
         position = (table := headed.table()).find(given.item, "item")
         draft = draft_list_column(table, position, basket_keys(table, position, given))
         return draft.described(*headed.notes())
-    if (numbered := numbered_header(sample)) is not None:
-        return read_baskets_under_header(replace(headed, at=numbered), given)
+    if (numbered := numbered_header(sample, is_ragged=grid.is_ragged)) is not None:
+        headed = replace(headed, at=numbered)
+        if not is_sure:
+            _refuse_numbered_table(headed)
+        return read_baskets_under_header(headed, given)
     if given.transaction is not None:
         if given.layout is None:
             raise refusal("It is not clear where the items are.", headed.names)
@@ -34,33 +38,63 @@ def read_baskets(headed: Headed, given: Options, *, is_sure: bool) -> Draft:
     first, *below = sample
     if below and len(first) == 1 and usual(first, "items") and first[0] not in chain(*below):
         if max(map(len, below)) == 1:  # a column of whole baskets, each in quotes
-            return draft_list_column(replace(headed, at=0).table(), 0, [])
+            return draft_list_column(replace(headed, at=0).table(), 0, [], spaces=False)
         return read_baskets(Headed(grid[1:], below, 0), given, is_sure=is_sure).described(_HEADER_NOTE)
 
     ids = row_numbers(grid) if max(map(len, sample)) > 1 else None
     if ids is not None:
-        grid, sample = grid.without_first_column(), [row[1:] for row in sample]
+        grid, sample = grid.columns(1), [row[1:] for row in sample]
     if not is_sure and (cause := why_not_baskets(sample, grid.separator, is_ragged=grid.is_ragged)):
         raise refusal(cause, headed.names)
+    if not is_sure and starts_with_ids(sample):
+        raise refusal("The first cell of each row may be an id or an item.", sample[0])
     draft = replace(draft_cells(grid), ids=ids)
     return draft if ids is None else draft.described("the first column numbers the rows")
+
+
+def _refuse_numbered_table(headed: Headed) -> None:
+    """Columns such as `Q1, Q2` hold baskets only if they fill from the left, and most rows are short."""
+    if (run := numbered_columns(headed.names)) and not run.is_usual:
+        rows = [row[run.start : run.stop] for row in headed.rows]
+        is_full = 2 * sum(len(row) == run.stop - run.start and all(row) for row in rows) > len(rows)
+        if is_full or (run.stop == len(headed.names) and has_gaps(rows)):
+            raise refusal(
+                "The numbered columns may hold baskets, or each its own kind of value.", headed.names
+            )
+
+
+def read_baskets_after_ids(grid: Grid, sample: list[Row], given: Options) -> Draft:
+    """Rows without a header, whose first cells are ids."""
+    if given.layout is None and (cause := why_not_baskets(sample, grid.separator, is_ragged=grid.is_ragged)):
+        raise refusal(cause, sample[0])
+    return with_ids(draft_cells(grid.columns(1)), grid.columns(0, 1).table(["0"]), [0])
 
 
 def read_baskets_under_header(headed: Headed, given: Options) -> Draft:
     """Baskets below `Item 1, Item 2, ...`, or after a first column of ids."""
     body, names = headed.body(), headed.names
-    notes = [*headed.notes(), _HEADER_NOTE]
-    if given.transaction is not None:
-        if body[:0].table(names).find_all(given.transaction, "transaction") != [0]:
-            raise InputError("In the baskets layout, only the first column can be the transaction")
-    elif numbering_prefix(names) is not None:
-        return draft_cells(body).described(*notes)
-    elif names[0] in given.ignore:
-        return draft_cells(body.without_first_column()).described(*notes)
-    elif not is_id_name(names[0]):
+    table = body.columns(0, len(names)).table(names)
+    keys = table.find_all(given.transaction, "transaction")
+    _, start, stop = numbered_columns(names) or ("", 1, len(names))
+    if keys == [0]:
+        start = max(start, 1)
+    elif any(start <= key < stop for key in keys):
+        raise InputError("In the baskets layout, the transaction cannot be among the columns of items")
+    others = [at for at in range(len(names)) if not start <= at < stop and names[at] not in given.ignore]
+    if others and not keys:
+        keys = [at for at in others if names[at] and is_id_name(names[at])][:1] or others[:1]
+        keys = [at for at in usual(names, "transaction") if at in others][:1] or keys
+        if not is_id_name(name := names[keys[0]]):
+            raise InputError(
+                f"The column {quoted(name)} is not like the others. If it holds ids, add "
+                f"{option('transaction', name)}. To leave it out, add {option('ignore', name)}."
+            )
+    unread = [names[at] for at in others if at not in keys]
+    if unread and given.transaction is None and table.column(keys[0]).n_unique() < table.height:
         raise InputError(
-            f"The first column, {quoted(names[0])}, is not like the others. If it holds ids, add "
-            f"{option('transaction', names[0])}. To leave it out, add {option('ignore', names[0])}."
+            f"The ids in {quoted(names[keys[0]])} repeat. Name the column, or columns, that identify a "
+            f"transaction, as in {option('transaction', names[keys[0]])}. {table.about_columns()}"
         )
-    ids = replace(body, widths=np.minimum(body.widths, 1)).table(names[:1])
-    return with_ids(draft_cells(body.without_first_column()), ids, [0]).described(*notes)
+    notes = [*headed.notes(), _HEADER_NOTE, *[f"left out {listed(unread)}"] * bool(unread)]
+    draft = draft_cells(body.columns(start, stop if stop < len(names) else None))
+    return with_ids(draft, table, keys).described(*notes)

@@ -1,5 +1,6 @@
 """What a matrix in text needs beyond any other: its header may be short or missing, and so may its cells."""
 
+from dataclasses import replace
 from itertools import chain, count, islice
 
 import numpy as np
@@ -7,13 +8,14 @@ import numpy as np
 from pannier.io.baskets import row_numbers
 from pannier.io.grid import Grid, Row
 from pannier.io.header import Headed
-from pannier.io.inference import fits_matrix, is_header
-from pannier.io.names import is_fraction, is_id_name, is_number, is_value, numbering_prefix
+from pannier.io.inference import as_values, fits_matrix, is_header
+from pannier.io.names import is_fraction, is_id_name, is_number, is_value
+from pannier.io.numbered import numbered_columns
 from pannier.io.options import Options
 from pannier.io.tables import matrix_keys, read_matrix
 from pannier.model.draft import Draft
 from pannier.model.errors import InputError
-from pannier.model.text import counted
+from pannier.model.text import counted, quoted
 
 _ENOUGH_CELLS = 2000
 _WRITTEN_ABSENCE = {"0", "0.0", "0,0", "false", "no"}
@@ -22,6 +24,10 @@ _WRITTEN_ABSENCE = {"0", "0.0", "0,0", "false", "no"}
 def read_matrix_if_it_fits(headed: Headed, everything: Grid, given: Options) -> Draft | None:
     """A matrix or counts, or None if neither was asked for and a matrix does not fit."""
     names, rows, notes = _with_row_names(headed), headed.rows, headed.notes()
+    rows = as_values(names, rows, given)
+    if total := headed.total_column:
+        given = replace(given, ignore=given.ignore | {total})
+        notes.append(f"left out the totals in {quoted(total)}")
     if given.layout is None and not any(map(is_value, islice(filter(None, chain(*rows)), _ENOUGH_CELLS))):
         return None  # words alone: no need to judge each column
     keys = matrix_keys(headed.grid[:0].table(names), rows, given)
@@ -33,7 +39,13 @@ def read_matrix_if_it_fits(headed: Headed, everything: Grid, given: Options) -> 
         if not fits_matrix(names, rows, keys, given, is_ragged=is_ragged) or not is_header(names, keys):
             return None
     if is_header(names, keys):
-        body = headed.body()
+        # Where a cell repeats its column's name, a row with every item is the same as the header.
+        has_own_names = any(
+            cell == name and name and not is_value(name)
+            for row in headed.rows
+            for cell, name in zip(row, names, strict=False)
+        )
+        body = headed.body(with_repeats=has_own_names and not keys)
         if given.layout == "counts":
             _refuse_quantities_as_names(names, rows, keys)
     else:
@@ -66,7 +78,7 @@ def _with_row_names(headed: Headed) -> Row:
 def _refuse_quantities_as_names(names: Row, rows: list[Row], keys: list[int]) -> None:
     """A first row of numbers names the items only if it is unlike the quantities below it."""
     cells = [name for position, name in enumerate(names) if position not in keys and name]
-    if not all(map(is_number, cells)) or numbering_prefix(cells) is not None:
+    if not all(map(is_number, cells)) or numbered_columns(cells) == ("", 0, len(cells)):
         return
     is_longer = min(map(len, cells)) > max((len(cell) for row in rows for cell in row), default=0)
     if not is_longer and not any(is_id_name(names[key]) for key in keys):

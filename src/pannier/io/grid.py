@@ -69,9 +69,11 @@ class Grid:
         """The other rows."""
         return self[np.delete(np.arange(len(self)), rows)] if len(rows) else self
 
-    def without_first_column(self) -> "Grid":
-        """The same rows from their second cell on."""
-        return replace(self, firsts=self.firsts + 1, widths=self.widths - 1)
+    def columns(self, start: int, stop: int | None = None) -> "Grid":
+        """The same rows, cut to these cells."""
+        skipped = np.minimum(self.widths, start)
+        widths = self.widths if stop is None else np.minimum(self.widths, stop)
+        return replace(self, firsts=self.firsts + skipped, widths=widths - skipped)
 
     def locate(self, row: int) -> str:
         """Where a row is in its file, for a message."""

@@ -2,15 +2,24 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, pairwise
+from math import isclose
 from statistics import median_high
 
 from pannier.io.grid import Grid, Row
-from pannier.io.names import is_id_name, is_number
+from pannier.io.names import is_id_name, is_number, usual
+from pannier.model.errors import InputError
 from pannier.model.table import Table
-from pannier.model.text import counted
+from pannier.model.text import counted, quoted
 
 MOST_TITLES = 30
-_TOTAL = re.compile(r"(?:grand )?totals?:?|sum(?:me)?:?|gesamt:?|итого:?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?:(?:grand )?totals?|sum(?:me)?|gesamt(?:ergebnis)?|итого|average|avg|mean|mittelwert):?",
+    re.IGNORECASE,
+)
+_PLAIN = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_RULE = r"^[\s|+:=,;-]*(?:---|===|\|\s*:?-)[\s|+:=,;-]*$"
 
 
 @dataclass(frozen=True)
@@ -29,26 +38,53 @@ class Headed:
     @property
     def rows(self) -> list[Row]:
         """Some of the rows below it."""
-        return [
-            row for row in self.sample[self.at + 1 : -1 if self.has_footer else None] if row != self.names
-        ]
+        return [row for row in self.sample[self.at + 1 : -self.footers or None] if row != self.names]
+
+    @cached_property
+    def footers(self) -> int:
+        """How many last rows are totals or a remark, under a column of ids."""
+        below = self.sample[self.at + 1 :]
+        if len(below) < 2:
+            return 0
+        labels = [row[0] for row in below]
+        is_named = is_id_name(self.names[0])
+        if (
+            is_named
+            and len(below[-1]) == 1
+            and [" " in label for label in labels].count(True) == 1
+            and " " in labels[-1]
+        ):
+            return 1
+        if not is_named and (len(set(labels)) < len(labels) or usual(self.names[:1], "item")):
+            return 0
+        count = 0
+        for before, (label, *sums) in reversed(list(pairwise(self.grid[self.at + 1 :][-5:].rows()))):
+            is_sums = all(map(is_number, filter(None, sums))) and (is_named or sums)
+            if not (_TOTAL.fullmatch(label) and label != before[0] and is_sums):
+                break
+            count += 1
+        return count
 
     @property
-    def has_footer(self) -> bool:
-        """Whether the last row is totals or a remark, under a column of ids. The sample ends with it."""
-        if len(self.sample) < self.at + 3 or not is_id_name(self.names[0]):
-            return False
-        (label, *sums), before = self.sample[-1], self.sample[-2]
-        if not sums and " " in label and not any(" " in row[0] for row in self.sample[self.at + 1 : -1]):
-            return True
-        return (
-            bool(_TOTAL.fullmatch(label)) and label != before[0] and all(map(is_number, filter(None, sums)))
+    def total_column(self) -> str | None:
+        """The name of a last column that adds up the others, as in a pivot table."""
+        name = self.names[-1]
+        if not _TOTAL.fullmatch(name):
+            return None
+        rows = [[float(cell) if _PLAIN.fullmatch(cell) else 0 for cell in row] for row in self.rows]
+        adds_up = all(
+            any(
+                isclose(sum(row[first : len(self.names) - 1]), sum(row[len(self.names) - 1 :]))
+                for first in (0, 1)
+            )
+            for row in rows
         )
+        return name if adds_up or " " in name else None
 
-    def body(self) -> Grid:
-        """All of the rows below it."""
-        body = self.grid[self.at + 1 : -1 if self.has_footer else None]
-        if all(map(is_number, filter(None, self.names))):
+    def body(self, *, with_repeats: bool = False) -> Grid:
+        """All of the rows below it. Those that repeat the header are left out, unless asked for."""
+        body = self.grid[self.at + 1 : -self.footers or None]
+        if with_repeats or all(map(is_number, filter(None, self.names))):
             return body
         return body.without(body.repeats_of(self.grid[self.at : self.at + 1]))
 
@@ -58,9 +94,9 @@ class Headed:
 
     def notes(self) -> list[str]:
         """What was left out."""
-        return [f"skipped {counted(self.at, 'title row')}"] * bool(self.at) + [
-            "skipped a last row of totals or remarks"
-        ] * self.has_footer
+        last = "a last row" if self.footers == 1 else f"{self.footers} last rows"
+        titles = [f"skipped {counted(self.at, 'title row')}"] * bool(self.at)
+        return titles + [f"skipped {last} of totals or remarks"] * bool(self.footers)
 
 
 def filled(row: Row) -> int:
@@ -85,6 +121,31 @@ def header_row(sample: list[Row]) -> int:
         if not (is_lone or is_narrow or is_stamp):
             return at
     return len(sample) - 1 if 1 < len(sample) <= MOST_TITLES and len(sample[0]) < len(sample[-1]) else 0
+
+
+def without_rules(grid: Grid) -> Grid:
+    """Without the lines of dashes that Markdown and databases draw under a header, and around a table."""
+    if not len(rules := grid[:3].lines().str.contains(_RULE).arg_true().to_numpy()):
+        return grid
+    grid = grid.without(rules)
+    return grid[:-1] if grid[-1:].lines().str.contains(_RULE).any() else grid
+
+
+def below_wide_titles(headed: Headed, gap: int) -> Headed:
+    """Records whose first blank row stands before row `gap`, and may end titles as wide as the table."""
+    if not headed.at < gap <= min(MOST_TITLES, len(headed.sample) // 2):
+        return headed
+    names, *rows = headed.sample[gap:]
+    values = set(chain(*rows))
+    is_apart = values.isdisjoint(filter(None, chain(names, *headed.sample[:gap])))
+    if not is_apart or len(rows) < 2 or _has_numbers(names) or filled(names) < max(map(len, rows)) - 1:
+        return headed
+    if 2 * len(values) > sum(map(len, rows)):  # where values seldom repeat, new ones are no sign of a header
+        raise InputError(
+            f"The header may be the row of {quoted(headed.names[0])} or, after the blank row, that of "
+            f"{quoted(names[0])}. Start each title line with # and a space, or else delete the blank row."
+        )
+    return Headed(headed.grid, headed.sample, gap)
 
 
 def _has_numbers(row: Row) -> bool:

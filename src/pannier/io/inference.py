@@ -4,15 +4,13 @@ Options come first, then the first of long, matrix and baskets that clearly fits
 is looked at here. Whatever it suggests, every row is then checked by the layout's own reader.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 from typing import Any
 
-from pannier.io.baskets import LIST_LITERAL
 from pannier.io.grid import Row
-from pannier.io.header import MOST_TITLES, filled, header_row
+from pannier.io.header import MOST_TITLES, filled
 from pannier.io.names import (
     is_fraction,
     is_id_name,
@@ -20,17 +18,17 @@ from pannier.io.names import (
     is_integer,
     is_number,
     is_value,
-    numbering_prefix,
     usual,
 )
 from pannier.io.options import NO_PROBABILITY, Options
+from pannier.model.chances import TRUTH
 from pannier.model.errors import InputError
 from pannier.model.layouts.long import Roles
+from pannier.model.layouts.marks import CROSSES, TICKS
 from pannier.model.table import Table, one_or_several
-from pannier.model.text import folded, listed, option, options, quoted
+from pannier.model.text import folded, listed, option, options
 
-_LIST = re.compile(rf"{LIST_LITERAL}|\(['\"].*\)$")
-_WITH_COLON = re.compile(r".:[01](?:\.[0-9]+)?$")
+_MISSING = {"na", "n/a", "null", "none", "nan", "-", "?"}
 
 
 def refusal(cause: str, names: Sequence[Any]) -> InputError:
@@ -39,10 +37,12 @@ def refusal(cause: str, names: Sequence[Any]) -> InputError:
     if len(names) == 2 and not any(guesses.values()):
         guesses = {"transaction": [0], "item": [1]}
     long = options(**{role: names[found[0]] if found else "COLUMN" for role, found in guesses.items()})
+    first = names[0] if names and is_id_name(names[0]) and names[0] != "" else 0
     return InputError(
         f"{cause} Its columns, going by the first row, are {listed(names)}. Add one of these:\n"
         f"  one row per transaction and item:  {long}\n"
         f"  one basket per row, no header:     {option('layout', 'baskets')}\n"
+        f"  an id and then a basket per row:   {options(layout='baskets', transaction=first)}\n"
         f"  one 0/1 or probability column per item:  {option('layout', 'matrix')}\n"
         f"  one column of quantities per item:       {option('layout', 'counts')}\n"
         f"  categorical columns:                     {option('layout', 'records')}"
@@ -106,9 +106,10 @@ def long_roles(table: Table, given: Options) -> Roles:
             choices += "" if needed else f", or {NO_PROBABILITY}"
             raise InputError(f"Several columns could be the {role}. Add {choices}. {table.about_columns()}")
         if needed and not candidates:
-            raise InputError(
-                f"Say which column is the {role}: add {option(role, 'COLUMN')}. {table.about_columns()}"
-            )
+            advice = f"Say which column is the {role}: add {option(role, 'COLUMN')}. {table.about_columns()}"
+            if any(is_number(str(name)) for name in names) or not any(map(is_id_name, names)):
+                advice += " The long layout needs a header. If it has none, add a line like order,item."
+            raise InputError(advice)
         return candidates
 
     item = item or only("item", usual(names, "item") or usual(names, "items"))
@@ -123,7 +124,7 @@ def id_columns(names: Sequence[Any], rows: list[Row]) -> list[int]:
     found = []
     for position, (name, *column) in enumerate(zip_longest(names, *rows, fillvalue="")):
         some = list(islice(filter(None, column), 40))
-        is_text = 2 * sum(map(is_value, some)) < len(some)
+        is_text = 2 * sum(is_value(cell) or cell.lower() in _MISSING for cell in some) < len(some)
         if position < len(names) and (is_text or (is_id_name(name) and _could_be_ids(name, column))):
             found.append(position)
     named = [position for position in found if not is_index_name(names[position])]
@@ -164,89 +165,72 @@ def fits_matrix(
     if is_ragged and any(len(row) > len(names) for row in rows) and not set(cells) <= {"0", "1"}:
         return False
     if all(isinstance(name, str) and is_number(name) for at, name in enumerate(names) if at not in unread):
-        return bool(cells) and all(map(_is_chance, cells))  # or else baskets of numbers
-    fits = _is_chance if is_ragged else is_value
+        return bool(cells) and all(map(is_chance, cells))  # or else baskets of numbers
+    fits = is_chance if is_ragged else is_value
     return 2 * sum(times for cell, times in cells.items() if fits(cell)) > cells.total()
 
 
-def _is_chance(cell: str) -> bool:
+def is_chance(cell: str) -> bool:
     """Whether a cell is a value, but none that could be the name of an item: not 7, and not f."""
     return is_value(cell) and (cell in ("0", "1") or not (cell.isdigit() or len(cell) == 1))
 
 
-def numbered_header(sample: list[Row]) -> int | None:
-    """The row of `Item 1, Item 2, ...` or `0, 1, ...` that tools put over padded baskets."""
-    widest = max(map(len, sample))
-    for at, row in enumerate(sample[: MOST_TITLES + 1]):
-        prefix = numbering_prefix(row)
-        prefix = numbering_prefix(row[1:]) if prefix is None and len(row) > 2 else prefix
-        if prefix is not None and len(row) == widest > 1 and all(filled(title) <= 2 for title in sample[:at]):
-            alike = re.compile(rf"{prefix}[\s_.#-]*[0-9]+")
-            cells = [cell for below in sample[at + 1 :] for cell in below[not alike.fullmatch(row[0]) :]]
-            return at if cells and not any(map(alike.fullmatch, cells)) else None
-    return None
+def has_gaps(rows: list[Row]) -> bool:
+    """Whether rows often have an empty cell before a filled one. Baskets are only padded at the end."""
+    return 10 * sum("" in row for row in rows) > len(rows)
+
+
+def as_values(names: Sequence[Any], rows: list[Row], given: Options) -> list[Row]:
+    """The rows with placeholders empty, and with 1 for each mark unless marks could be items of baskets."""
+    if not names:
+        return rows
+    marks = {*TICKS, *CROSSES}
+    is_table = given.layout is not None or is_id_name(names[0]) or has_gaps(rows)
+    is_table = is_table or any(sum(cell in marks for cell in row) > 1 for row in rows)
+    meanings = dict.fromkeys(marks if is_table else (), "1") | dict.fromkeys(placeholders(names, given), "")
+    columns = list(zip_longest(names, *rows, fillvalue=""))
+    for at, (name, *cells) in enumerate(columns[: len(names)]):
+        if len(cells) < 3 or "" in cells or len(set(cells)) < len(cells):  # among ids, x is an id
+            own = {name: "1"} if is_table and name != "" and not is_value(str(name)) else {}
+            columns[at] = (name, *(own.get(cell) or meanings.get(cell, cell) for cell in cells))
+    return [
+        list(new[: len(row)])
+        for row, new in zip(rows, islice(zip(*columns, strict=True), 1, None), strict=True)
+    ]
+
+
+def placeholders(names: Sequence[Any], given: Options) -> frozenset[str]:
+    """What `ignore` lists that is not a column."""
+    return given.ignore.difference(str(name).strip() for name in names)
+
+
+def fits_long(names: Sequence[Any], rows: list[Row], given: Options) -> bool:
+    """Whether the names suggest long rows, and the item column is not one among many of a matrix."""
+    if not suggests_long(names, given):
+        return False
+    items = usual(names, "item") or usual(names, "items")
+    keys = {*usual(names, "probability"), *(at for at, name in enumerate(names) if is_id_name(name))}
+    if given.item is not None or keys.issuperset(items):
+        return True
+    columns = [
+        set(column[1:]) - {""} for column in zip_longest(names, *as_values(names, rows, given), fillvalue="")
+    ]
+    others = [columns[at] for at in range(len(names)) if at not in keys and at not in items]
+    if any(all(map(_is_flag, columns[at])) for at in items):
+        return not any(column and all(map(_is_flag, column)) for column in others)
+    # Quantities: every column is numbers, the supposed items include 0, and no transaction has two rows.
+    is_counts = len(others) > 1 and all(map(is_number, chain(*others, columns[items[0]])))
+    return not (is_counts and "0" in columns[items[0]] and len(columns[0]) == len(rows))
+
+
+def _is_flag(cell: str) -> bool:
+    """Whether a cell is yes, no, or a number from 0 to 1."""
+    if not is_number(cell):
+        return cell.lower() in TRUTH
+    return cell.endswith("%") or (0 <= float(cell.replace(",", ".")) <= 1 and cell[:2] not in ("00", "01"))
 
 
 def lists_after_ids(names: Row, rows: list[Row]) -> bool:
     """Whether a header such as `tid,items` stands over rows that each have an id and then a whole basket."""
     is_named = len(names) == 2 and is_id_name(names[0]) and usual(names, "items") == [1]
     return is_named and any(len(row) > 2 for row in rows) and len({row[0] for row in rows}) == len(rows)
-
-
-def why_not_baskets(sample: list[Row], separator: str, *, is_ragged: bool) -> str | None:
-    """None if the rows are clearly baskets: integers among spaces, ragged, or padded with most rows short."""
-    sizes, cells = list(map(len, sample)), Counter(cell for row in sample for cell in set(row) if cell)
-    has_repeats = any(len(set(row) - {""}) < filled(row) for row in sample)
-    if len(cells) <= 2 and all(map(_is_chance, cells)) and has_repeats:
-        return "This looks like a matrix without a header."
-    words = [row for row in sample if not all(map(is_integer, row))]
-    if separator == " " and not words:
-        return None
-    if len(set(sizes)) == 1:
-        return "Every row has the same number of cells, so this may be a table or baskets."
-    if not is_ragged and 2 * sizes.count(max(sizes)) >= len(sizes):
-        return "Most rows fill every column, so this may be a table or baskets."
-    if any(_looks_like_table(sample[at], sample[at + 1 :]) for at in {0, header_row(sample)}):
-        return "This looks like a table under a header, but the roles of its columns are not clear."
-    if separator == " " and 2 * len(words) < len(sample):
-        return f"Most lines are integers, but not {quoted(' '.join(words[0]))}. If a title, start it with #."
-    if separator == " " and max(cells.values(), default=0) == 1:
-        return f"Its spaces may part items, or belong to names (then also add {option('separator', ',')})."
-    if 2 * sum(bool(_LIST.match(" ".join(row))) for row in sample) > len(sample):
-        return 'Its lines look like lists, but are not JSON such as ["milk", "bread"].'
-    if all(map(_WITH_COLON.search, cells)) and any("." in cell.rpartition(":")[2] for cell in cells):
-        return "Its cells look like item:probability, which is read if written item(probability)."
-    return None
-
-
-def refuse_title(sample: list[Row], blank_rows: list[int]) -> None:
-    """Baskets have no header, so words that stand alone above an empty row may be a title or an item."""
-    first, *others = sample
-    stands_apart = 0 < len(blank_rows) < 3 and 0 not in blank_rows and len(others) > 2
-    if stands_apart and len(first) == 1 and " " in first[0] and first[0] not in chain(*others):
-        raise InputError(
-            f"The first line, {quoted(first[0])}, may be a title or a basket. If it is a title, start it "
-            f"with # and a space. If it is a basket, add {option('layout', 'baskets')}."
-        )
-
-
-def _looks_like_table(header: Row, rows: list[Row]) -> bool:
-    """Whether a first row heads columns that each hold their own kind of value."""
-    rows = [row for row in rows if row != header]
-    columns = [[cell for cell in column if cell] for column in zip_longest(*rows, fillvalue="")]
-    seen = Counter(cell for column in columns for cell in set(column))
-    if len(header) < 2 or len(columns) < 2:
-        return False
-    full = sum(len(row) == len(header) for row in rows) / len(rows)
-    if full >= 0.95 and len(rows) >= 20 and max(seen.values()) == 1:
-        return True
-    if any(name in seen or is_number(name) for name in header):
-        return False
-    if sum(len(row) > len(header) for row in rows) > len(rows) / 2:
-        return False
-    has_digits = [
-        all(re.search("[0-9]", cell) for cell in column) for column in columns[: len(header)] if column
-    ]
-    mostly_filled = 2 * sum(filled(row) > 1 for row in rows) >= len(rows)
-    is_typed = any(has_digits) and not any(re.search("[0-9]", name) for name in header)
-    return full > 0.9 or (mostly_filled and (is_typed or (max(seen.values()) == 1 and len(rows) > 2)))

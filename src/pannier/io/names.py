@@ -21,17 +21,18 @@ _ROLES = {
     ),
     "items": "items|products|itemset|itemlist|baskets|transactions",
     "probability": (
-        "p|prob|proba|probability|score|confidence|conf|likelihood|chance"
+        "p|prob|proba|probability|score|confidence|conf|likelihood|chance|present|presence|detected"
         "|wahrscheinlichkeit|probabilit[eé]|probabilidad|вероятность"
     ),
-    "id": f"|unnamed0|index(?:level0)?|(?:row|sample|patient|customer|user|member|subject){_CODE}?|{_CODE}",
+    "probabilities": "probs|probas|probabilities|scores|confidences|likelihoods|chances",
+    "id": (
+        f"|unnamed0|index(?:level0)?|rowlabels|{_CODE}"
+        f"|(?:row|sample|patient|customer|user|member|subject|respondent|participant){_CODE}?"
+    ),
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 _ENDS_IN_ID = re.compile(r"(?:[\s_.-](?i:id|index)|[a-z]I[dD])$")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?\s*%?")
-_NUMBERED = re.compile(
-    r"(|(?:item|product|article|artikel|col|column|v|x))[\s_.#-]*([0-9]{1,9})", re.IGNORECASE
-)
 
 
 def usual(names: Sequence[Any], role: str) -> list[int]:
@@ -50,7 +51,7 @@ def is_index_name(name: object) -> bool:
 
 
 def _plain(name: object) -> str:
-    return re.sub(r"[\s_.:#()-]+", "", folded(name))
+    return re.sub(r"[\s_.:#()-]+", "", re.sub(r"(?<=\w)\W*%\W*$", "", folded(name)))
 
 
 def is_number(cell: str) -> bool:
@@ -72,13 +73,3 @@ def is_fraction(cell: str) -> bool:
 def is_value(cell: str) -> bool:
     """Whether a cell is a number or a word for yes or no."""
     return is_number(cell) or cell.lower() in TRUTH
-
-
-def numbering_prefix(cells: Sequence[str]) -> str | None:
-    """The `Item` of `Item 1, Item 2, ...`, which is empty for `0, 1, ...`. None for any other cells."""
-    if not cells or not _NUMBERED.fullmatch(cells[0]):
-        return None
-    matches = [match for cell in cells if (match := _NUMBERED.fullmatch(cell))]
-    numbers = [int(match[2]) for match in matches]
-    counts_up = numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
-    return matches[0][1] if counts_up and len({match[1] for match in matches}) == 1 else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from pannier.model.errors import InputError
-from pannier.model.table import Column, Columns
+from pannier.model.table import Column, Columns, one_or_several
 from pannier.model.text import listed, quoted
 
 Layout = Literal["baskets", "long", "matrix", "counts", "records"]
@@ -40,8 +40,8 @@ class Options:
             raise InputError(f"layout must be one of {listed(get_args(Layout))}, not {quoted(self.layout)}")
         if self.item is not None and self.layout not in (None, "long", "baskets"):
             raise InputError(f"item names the column of items, which the {self.layout} layout does not have")
-        if self.probability is not None and self.layout not in (None, "long"):
-            raise InputError(f"probability names a column of the long layout, not of {self.layout}")
+        if self.probability is not None and self.layout not in (None, "long", "baskets"):
+            raise InputError(f"probability names a column, which the {self.layout} layout does not have")
 
     @property
     def names_columns(self) -> bool:
@@ -53,6 +53,12 @@ class Options:
         """Whether the long layout is asked for, by name or through its columns."""
         has_roles = self.item is not None or self.probability is not None
         return self.layout == "long" or (self.layout is None and has_roles)
+
+    @property
+    def has_ids_first(self) -> bool:
+        """Whether `transaction=0` may stand for the first cell of each basket."""
+        is_zero = list(map(str, one_or_several(self.transaction))) == ["0"]
+        return is_zero and self.item is None and self.allows("baskets")
 
     def allows(self, layout: Layout) -> bool:
         """Whether this layout is asked for or may be inferred."""

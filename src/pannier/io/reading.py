@@ -55,7 +55,7 @@ def read(
 
     Args:
         layout: "baskets", "long", "matrix", "counts" or "records".
-        transaction: the column, or columns, that identify a transaction.
+        transaction: the column, or columns, that identify a transaction. In baskets, 0 is the first cell.
         item: the column of items.
         probability: the column of probabilities, or False to read any file as certain.
         separator: one character. A space stands for any run of spaces and tabs.

@@ -19,7 +19,11 @@ def sheet_cells(content: bytes, sheet: str | int | None) -> tuple[pl.DataFrame, 
     import fastexcel
 
     with parsing(".xlsx"):
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        names = [member.filename for member in members]
+        if not any(name.startswith("xl/") or name == "content.xml" for name in names):
+            raise InputError(f"This is a zip archive of {listed(names, 5)}, not a workbook. Unzip it first.")
+        unpacked = sum(member.file_size for member in members)
         require_at_most(unpacked, MAX_FILE_BYTES, "bytes in one file, after decompression")
         require_memory(unpacked * 3, "reading the workbook")
         book = fastexcel.read_excel(content)

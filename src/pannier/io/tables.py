@@ -3,9 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import polars as pl
+
 from pannier.io.baskets import LIST_LITERAL, draft_list_column
 from pannier.io.grid import Row
-from pannier.io.inference import fits_matrix, id_columns, long_roles, refusal, suggests_long
+from pannier.io.inference import (
+    as_values,
+    fits_long,
+    fits_matrix,
+    id_columns,
+    long_roles,
+    placeholders,
+    refusal,
+    suggests_long,
+)
 from pannier.io.names import is_id_name, is_index_name, usual
 from pannier.io.options import NO_PROBABILITY, Options
 from pannier.model.chances import numbers
@@ -25,6 +36,8 @@ def draft_typed(table: Table, given: Options) -> Draft:
     """A table from Parquet or JSON, where the header is known and a column may hold lists."""
     head = table.fetch(range(len(table.names)), slice(0, min(table.height, _SAMPLE_ROWS)))
     lists = [position for position, column in enumerate(head) if holds_lists(column)]
+    beside = [at for at in lists if at in _chance_columns(table, head, given)]
+    lists = [at for at in lists if at not in beside] or lists
     if given.item is not None:
         named = table.find(given.item, "item")
         lists = [named] if named in lists or given.layout == "baskets" else []
@@ -35,16 +48,45 @@ def draft_typed(table: Table, given: Options) -> Draft:
             raise InputError(
                 f"Say which column holds the baskets: add {option('item', 'COLUMN')}. {table.about_columns()}"
             )
-        return draft_list_column(table, lists[0], basket_keys(table, lists[0], given))
-    if given.wants_long or (given.layout is None and suggests_long(table.names, given)):
+        chances = _listed_chances(table, [at for at in beside if at != lists[0]], given)
+        return draft_list_column(table, lists[0], basket_keys(table, lists[0], given), chances)
+    rows = [list(row) for row in zip(*(as_text(column).fill_null("") for column in head), strict=True)]
+    if given.wants_long or (given.layout is None and fits_long(table.names, rows, given)):
         return read_long(table, given)
     if given.layout == "records":
         return read_records(table, given)
-    rows = [list(row) for row in zip(*(as_text(column).fill_null("") for column in head), strict=True)]
+    rows = as_values(table.names, rows, given)
     keys = matrix_keys(table, rows, given)
     if given.layout is None and not fits_matrix(table.names, rows, keys, given, is_ragged=False):
         raise refusal("The roles of this table's columns are not clear.", table.names)
     return read_matrix(table, keys, given)
+
+
+def _chance_columns(table: Table, head: list[pl.Series], given: Options) -> list[int]:
+    """The columns that may be lists of probabilities: by their name, or by their values."""
+    found = table.find_all(given.probability, "probability") + _usual_chances(table)
+    for at, column in enumerate(head):
+        cells = column.to_list() if holds_lists(column) else []
+        values = [value for cell in cells if isinstance(cell, list) for value in cell]
+        is_unit = all(isinstance(value, int | float) and 0 <= value <= 1 for value in values)
+        found += [at] * (is_unit and any(value % 1 for value in values))
+    return found
+
+
+def _usual_chances(table: Table) -> list[int]:
+    return usual(table.names, "probability") + usual(table.names, "probabilities")
+
+
+def _listed_chances(table: Table, candidates: list[int], given: Options) -> int | None:
+    """The column whose lists give the probabilities of the items in another."""
+    if given.probability is not None:
+        return table.find(given.probability, "probability")
+    if given.certain or not candidates:
+        return None
+    if len(named := [at for at in candidates if at in _usual_chances(table)]) == 1:
+        return named[0]
+    choices = " or ".join(option("probability", table.names[at]) for at in candidates[:5])
+    raise InputError(f"Another column may list the probabilities. Add {choices}, or {NO_PROBABILITY}.")
 
 
 def basket_keys(table: Table, items: int, given: Options) -> list[int]:
@@ -73,8 +115,9 @@ def read_long(table: Table, given: Options) -> Draft:
         and len(draft.ids) == table.height
         and is_text(draft.names)
     ):
-        parted = draft.names.drop_nulls().str.contains(rf"[,;|]|^\d+ \d+|{LIST_LITERAL}")
         is_plural = roles.item in usual(table.names, "items")
+        spaced = r"\S\s+\S" if is_plural else r"^\d+ \d+"
+        parted = draft.names.drop_nulls().str.contains(rf"[,;|]|{spaced}|{LIST_LITERAL}")
         if roles.probability is None and parted.any() and (is_plural or 2 * parted.sum() > len(parted) > 1):
             raise InputError(
                 f"Each transaction has one row, and {quoted(draft.summary.item)} seems to list items. "
@@ -119,7 +162,13 @@ def read_matrix(table: Table, keys: list[int], given: Options) -> Draft:
     roles = options(transaction="COLUMN", item="COLUMN")
     advice = f"If this is not a matrix, add {roles} or a layout. {table.about_columns()}"
     with _advising(advice if given.layout is None else ""):
-        draft = draft_table(table, _value_columns(table, keys, given), keys, counts=given.layout == "counts")
+        draft = draft_table(
+            table,
+            _value_columns(table, keys, given),
+            keys,
+            counts=given.layout == "counts",
+            absent=placeholders(table.names, given),
+        )
     if given.transaction is None and draft.ids is not None and len(draft.ids) < table.height:
         raise refusal(
             f"The ids in {quoted(table.names[keys[0]])} repeat. "

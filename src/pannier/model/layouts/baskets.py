@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import chain, count, repeat
 from typing import Any
 
@@ -15,6 +16,7 @@ from pannier.model.draft import Draft
 from pannier.model.entries import Entries, require_room
 from pannier.model.errors import InputError
 from pannier.model.labels import encode, is_missing, items_from_objects
+from pannier.model.layouts.keys import with_index
 from pannier.model.summary import Summary
 from pannier.model.table import from_objects, is_frame, is_instance
 from pannier.model.text import quoted
@@ -32,8 +34,8 @@ def draft_baskets(baskets: Any, locate: Locate = _basket_number) -> Draft:
     """Python collections or a list column."""
     _refuse_other_shapes(baskets)
     if is_instance(baskets, "pandas", "Series"):
-        baskets = baskets.tolist()
-    elif hasattr(baskets, "__arrow_c_stream__") or hasattr(baskets, "__arrow_c_array__"):
+        return with_index(_from_collections(baskets.tolist(), locate), baskets.index)
+    if hasattr(baskets, "__arrow_c_stream__") or hasattr(baskets, "__arrow_c_array__"):
         column = baskets if isinstance(baskets, pl.Series) else pl.Series(baskets)
         if isinstance(column.dtype, pl.List | pl.Array | pl.Map):
             return _from_list_column(column, locate)
@@ -48,6 +50,25 @@ def draft_lists(offsets: Longs, items: pl.Series, chances: pl.Series | None, loc
     checked = None if chances is None else probabilities(chances, items, by_entry(offsets, locate))
     names, codes = encode(items)
     return Draft(Entries(offsets, codes, checked), names, _SUMMARY)
+
+
+def with_listed_chances(draft: Draft, column: pl.Series, locate: Locate) -> Draft:
+    """Give the items of each basket the probabilities that stand in the same places of another list."""
+    offsets, codes, chances = draft.entries
+    if chances is not None:
+        raise InputError("The baskets hold their own probabilities, so no other column can")
+    if isinstance(column.dtype, pl.List | pl.Array):
+        ends, values = _end_to_end(column)
+    else:
+        lists = [cell if isinstance(cell, list) else [] for cell in column.to_list()]
+        ends = offsets_of(np.fromiter(map(len, lists), np.int64, len(lists)))
+        values = from_objects(list(chain.from_iterable(lists)))
+    if len(uneven := np.flatnonzero(ends != offsets)):
+        raise InputError(
+            f"Expected a list with one probability for each item in {locate(int(uneven[0]) - 1)}"
+        )
+    checked = probabilities(values, draft.names.gather(codes), by_entry(offsets, locate))
+    return replace(draft, entries=Entries(offsets, codes, checked))
 
 
 def by_entry(offsets: Longs, locate: Locate) -> Locate:
@@ -79,13 +100,17 @@ def _refuse_other_shapes(baskets: object) -> None:
         raise InputError(f"Expected Transactions or a list of baskets, not {quoted(baskets)}")
 
 
-def _from_list_column(column: pl.Series, locate: Locate) -> Draft:
+def _end_to_end(column: pl.Series) -> tuple[Longs, pl.Series]:
     if isinstance(column.dtype, pl.Array):
         column = column.arr.to_list()
     elif isinstance(column.dtype, pl.Map):
         column = column.map.entries()
     offsets = offsets_of(column.list.len().fill_null(0).to_numpy())
-    items = column.explode(empty_as_null=False, keep_nulls=False)
+    return offsets, column.explode(empty_as_null=False, keep_nulls=False)
+
+
+def _from_list_column(column: pl.Series, locate: Locate) -> Draft:
+    offsets, items = _end_to_end(column)
     if not isinstance(items.dtype, pl.Struct) or len(items.dtype.fields) != 2:
         return draft_lists(offsets, items, None, locate)
     items, chances = sorted(items.struct.unnest(), key=lambda field: field.dtype.is_float())

@@ -1,15 +1,18 @@
 """The columns that say which transaction a row belongs to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from pannier.model.arrays import Array, Longs
+from pannier.model.draft import Draft
 from pannier.model.entries import Entries
 from pannier.model.errors import InputError
 from pannier.model.labels import clean_text, is_text, whole_if_possible
-from pannier.model.table import Table, as_text
+from pannier.model.table import Table, as_table, as_text
 from pannier.model.text import quoted
 
 
@@ -21,6 +24,7 @@ def key_columns(table: Table, positions: Sequence[int], needed: pl.Series | None
     ):
         if column.dtype == pl.Object or is_text(column):
             column = clean_text(as_text(column))
+            _refuse_rounded(column, table)
         column = whole_if_possible(column)
         missing = column.is_null() if needed is None else column.is_null() & needed
         if missing.any():
@@ -30,6 +34,26 @@ def key_columns(table: Table, positions: Sequence[int], needed: pl.Series | None
             column.alias(title if title not in [key.name for key in keys] else f"{title} {len(keys)}")
         )
     return pl.DataFrame(keys)
+
+
+def _refuse_rounded(ids: pl.Series, table: Table) -> None:
+    """A spreadsheet saves a long number as it shows it, and then different ids are the same."""
+    if not ids.str.contains("E+", literal=True).any():
+        return
+    if len(rounded := ids.str.contains(r"^[0-9](?:[.,][0-9]+)?E\+[0-9]{2}$").arg_true()):
+        raise InputError(
+            f"The id {quoted(ids[rounded[0]])} in {table.locate(rounded[0])} was rounded by a spreadsheet, "
+            "so different ids may have become one. Export the data again with that column as text."
+        )
+
+
+def with_index(draft: Draft, index: Any) -> Draft:
+    """A pandas index holds the ids, as after `pivot` or `groupby`, unless a column does."""
+    if draft.ids is not None or not index.is_unique or index.to_frame().isna().any(axis=None):
+        return draft
+    levels = as_table(index.to_frame(index=False))
+    _, ids = merge_rows(draft.entries, keys := key_columns(levels, range(index.nlevels)))
+    return replace(draft, ids=ids if len(ids) == keys.height else None)
 
 
 def as_ids(keys: pl.DataFrame) -> pl.Series:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import polars as pl
 
 from pannier.model.arrays import Reals
-from pannier.model.chances import probabilities
+from pannier.model.chances import TRUTH, numbers, probabilities
 from pannier.model.draft import Draft
 from pannier.model.entries import Entries
 from pannier.model.errors import InputError
-from pannier.model.labels import clean_items, encode
+from pannier.model.labels import clean_items, clean_text, encode, is_text
 from pannier.model.layouts.keys import key_columns, merge_rows, runs_of
 from pannier.model.summary import Summary
-from pannier.model.table import Column, Columns, Table, holds_lists
+from pannier.model.table import Column, Columns, Table, as_text, holds_lists
 from pannier.model.text import quoted
 
 
@@ -62,13 +62,31 @@ def long_columns(table: Table, roles: Roles) -> LongColumns:
     keys = key_columns(table, roles.transaction, items.is_not_null())
     chances = None
     if roles.probability is not None:
-        chances = probabilities(table.column(roles.probability), items, table.locate)
+        chances = probabilities(_chance_cells(table, roles.probability), items, table.locate)
     if not any(key.has_nulls() for key in keys):
         return LongColumns(keys, items, chances)
     kept = keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
     return LongColumns(
         keys.filter(kept), items.filter(kept), None if chances is None else chances[kept.to_numpy()]
     )
+
+
+def _chance_cells(table: Table, position: int) -> pl.Series:
+    """A column of yes and no is 1 and 0. Under a header such as `Confidence (%)`, 85 is 85%."""
+    column, title = table.column(position), table.titles([position])[0]
+    if is_text(column) and clean_text(column.head(100)).str.to_lowercase().is_in(list(TRUTH)).any():
+        values = pl.Series(numbers(column, words=True))
+        return as_text(values).zip_with(values.is_not_nan(), as_text(column))
+    if "%" not in title:
+        return column
+    text = clean_text(as_text(column))
+    values = pl.Series(numbers(text)).fill_nan(None)
+    if not text.str.ends_with("%").any() and (values <= 1).all() and (values > 0).any():
+        raise InputError(
+            f"The header {quoted(title)} says percent, but no value is above 1. "
+            "Take the % out of the header, or write it in the cells."
+        )
+    return text.str.strip_suffix("%") + "%"
 
 
 def draft_long(table: Table, roles: Roles) -> Draft:

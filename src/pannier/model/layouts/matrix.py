@@ -1,6 +1,6 @@
 """The matrix layout: one column per item."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,13 @@ import polars as pl
 
 from pannier.model.arrays import Array, offsets_of
 from pannier.model.blocks import in_parallel
-from pannier.model.chances import first_outside, numbers
+from pannier.model.chances import first_outside
 from pannier.model.draft import Draft
 from pannier.model.entries import Entries, require_room
 from pannier.model.errors import InputError
 from pannier.model.labels import items_from_objects
-from pannier.model.layouts.keys import key_columns, merge_rows
+from pannier.model.layouts.keys import key_columns, merge_rows, with_index
+from pannier.model.layouts.marks import cell_values, reads_words, with_crosses_present
 from pannier.model.summary import Summary
 from pannier.model.table import Columns, Table, as_table, is_frame, is_instance, one_or_several, row_number
 from pannier.model.text import counted, option, quoted
@@ -35,7 +36,7 @@ def draft_matrix(matrix: Any, items: Iterable[Any] | None, transaction: Columns 
         )
         if not is_instance(matrix, "pandas", "DataFrame"):
             return draft_table(table, columns, keys)
-        return _with_index(
+        return with_index(
             draft_table(table, columns, keys, sparse=_sparse_columns(matrix, columns)), matrix.index
         )
     if transaction is not None:
@@ -58,23 +59,33 @@ def other_columns(table: Table, taken: Sequence[int]) -> list[int]:
 
 
 def draft_table(
-    table: Table, columns: list[int], keys: list[int], *, counts: bool = False, sparse: Entries | None = None
+    table: Table,
+    columns: list[int],
+    keys: list[int],
+    *,
+    counts: bool = False,
+    sparse: Entries | None = None,
+    absent: Collection[str] = (),
 ) -> Draft:
     """These columns of a table as items. With `counts`, any positive number is present."""
     names = _item_names([table.names[position] for position in columns])
+    words = reads_words(table, columns)
     step = _BLOCK_CELLS // max(len(columns), 1)
     if table.fetch_cells is None:
         step = max(step, min(_BLOCK_ROWS, 64 * step))
 
     def block(rows: slice) -> Array:
         if table.fetch_cells is not None:
-            return numbers(table.fetch_cells(columns, rows), empty=0, words=True).reshape(-1, len(columns))
-        return np.array([_cell_values(column) for column in table.fetch(columns, rows)]).T
+            return cell_values(table.fetch_cells(columns, rows), names, absent, words).reshape(
+                -1, len(columns)
+            )
+        fetched = enumerate(table.fetch(columns, rows))
+        return np.array([_column_values(column, names, at, absent, words) for at, column in fetched]).T
 
     def cell(row: int, column: int) -> object:
         return table.fetch([columns[column]], slice(row, row + 1))[0][0]
 
-    entries = sparse or _dense_entries((table.height, len(columns)), step, block)
+    entries = sparse or with_crosses_present(_dense_entries((table.height, len(columns)), step, block))
     entries = _checked(entries, names, table.locate, cell, counts=counts)
     summary = Summary(layout="counts" if counts else "matrix", transaction=table.titles(keys) or None)
     if not keys:
@@ -84,10 +95,12 @@ def draft_table(
     return draft.described("rows with the same id are one transaction") if len(ids) < table.height else draft
 
 
-def _cell_values(column: pl.Series) -> Array:
-    if column.dtype == pl.Boolean or column.dtype in (pl.Int8, pl.UInt8, pl.Int32, pl.Int64):
+def _column_values(
+    column: pl.Series, names: pl.Series, at: int, absent: Collection[str], words: bool
+) -> Array:
+    if not absent and column.dtype in (pl.Boolean, pl.Int8, pl.UInt8, pl.Int32, pl.Int64):
         return column.fill_null(strategy="zero").to_numpy()
-    return numbers(column, empty=0, words=True)
+    return cell_values(column, names.slice(at, 1), absent, words)
 
 
 def _item_names(given: Iterable[Any]) -> pl.Series:
@@ -158,15 +171,6 @@ def _sparse_columns(frame: Any, columns: list[int]) -> Entries | None:
     return Entries.grouping(rows, by_column.rows(), chances, len(frame))
 
 
-def _with_index(draft: Draft, index: Any) -> Draft:
-    """A pandas index holds the ids, as after `pivot` or `crosstab`, unless a column does."""
-    if draft.ids is not None or not index.is_unique or index.to_frame().isna().any(axis=None):
-        return draft
-    levels = as_table(index.to_frame(index=False))
-    _, ids = merge_rows(draft.entries, keys := key_columns(levels, range(index.nlevels)))
-    return Draft(draft.entries, draft.names, draft.summary, ids if len(ids) == keys.height else None)
-
-
 def _checked(
     entries: Entries,
     names: pl.Series,
@@ -187,8 +191,10 @@ def _checked(
     elif value > 1:
         advice = 'For quantities, read a file with layout="counts" (--layout counts), or pass matrix > 0.'
     else:
-        advice = "A cell must be 0 or 1, true or false, yes or no, a probability or empty."
+        advice = "A cell must be 0 or 1, true or false, yes or no, a tick, a probability or empty."
     if cell is not None and not counts and not 0 <= value <= 1:
         advice += f" If the column holds ids, add {option('transaction', names[column])}."
     shown = value if cell is None else cell(row, column)
+    if isinstance(shown, str) and not value > 1:
+        advice += f" If it means absent, read the file with {option('ignore', shown.strip())}."
     raise InputError(f"The column {quoted(names[column])} holds {quoted(shown)} in {locate(row)}. {advice}")
