@@ -65,7 +65,8 @@ def test_tiny_buffers_and_many_buckets_change_nothing(search, is_uncertain, monk
     assert len(wanted) > 4
     monkeypatch.setattr(workspace, "_FIRST_SIZE", 8)
     monkeypatch.setattr(workspace, "_spare", [])
-    monkeypatch.setattr(ordering, "_ROWS_IN_A_BUCKET", 2)
+    for size in ("_WORTH_SHARING_OUT", "_ROWS_IN_A_BUCKET", "_ROWS_IN_A_CHUNK"):
+        monkeypatch.setattr(ordering, size, 3)
     monkeypatch.setattr("pannier.mining.frequent._NODES_IN_A_TASK", 4)
     assert_frame_equal(SEARCHES[search](data), wanted, check_exact=True)
 

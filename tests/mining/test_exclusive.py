@@ -1,4 +1,5 @@
 import math
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -89,7 +90,7 @@ def test_top_settles_a_crowd_of_ties(chance):
 @pytest.mark.compiled
 @pytest.mark.parametrize("chance", CHANCES)
 def test_pruning_loses_no_pair_of_sparse_data(chance, monkeypatch):
-    monkeypatch.setattr(parts, "_ENTRIES_IN_A_PART", 5000)
+    monkeypatch.setattr(sizes, "map_parts", partial(parts.map_parts, entries_each=5000))
     draw = np.random.default_rng(0)
     baskets = [draw.zipf(1.3, draw.integers(1, 9)) % 400 + 400 * (row % 2) for row in range(20_000)]
     data = Transactions.from_baskets(baskets)

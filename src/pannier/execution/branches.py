@@ -20,7 +20,7 @@ from pannier.model.transactions import Transactions
 
 Kernel = Callable[..., None]
 
-_PIECES_PER_THREAD = 12
+_PIECES_PER_THREAD = 9
 _WORTH_A_THREAD = 100_000  # entries
 _LONGEST_TASK = 1 << 25  # entries; such a task cannot be interrupted
 

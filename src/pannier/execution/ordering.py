@@ -18,6 +18,7 @@ from pannier.kernels.sorting import find_buckets, move_to_buckets
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.memory import require_memory
 
+_WORTH_SHARING_OUT = 100_000
 _ROWS_IN_A_BUCKET = 1 << 14
 _ROWS_IN_A_CHUNK = 1 << 16
 _MOST_BUCKETS = 256
@@ -48,51 +49,54 @@ def best_first(collector: Collector, batches: Sequence[Batch], records: Records)
     tables = [batch.figures.reshape(-1, records.width) for batch in batches]
     rows, bases = (
         max(collector.rows, sum(map(len, tables))),
-        offsets_of(np.array([len(b.lists) for b in batches], int)),
+        offsets_of(np.array([len(batch.lists) for batch in batches], int)),
     )
     require_memory(rows * 200 + int(bases[-1]) * 20, f"a result of {rows:,} {collector.limit.what}")
     lists = np.empty(bases[-1], np.int32)
+    chunk_rows = min(max(rows // job.threads + 1, _ROWS_IN_A_CHUNK // 8), _ROWS_IN_A_CHUNK)
 
-    def prepare(at: int) -> None:
+    def joined(at: int) -> Reals:
+        """A batch's records, now pointing into the lists of all."""
         lists[bases[at] : bases[at + 1]] = batches[at].lists
         if records.pointer is not None:
             tables[at][:, records.pointer] += bases[at]
+        return tables[at]
 
     def tidied(table: Reals) -> Reals:
         for figure in records.sums:
             table[:, figure] = tidy(table[:, figure])
         return table
 
-    def ordered(table: Reals) -> Reals:
-        return table.take(descending(records.keys(table))[:top], axis=0)
+    def rough_key(at: int) -> Ints:
+        return ~_as_integers(records.keys(tidied(joined(at)))[0].astype(np.float32))
 
     def in_chunks(table: Reals) -> list[Reals]:
-        table = ordered(table)
-        if records.rows is None:
-            return np.array_split(table, 1 + len(table) // _ROWS_IN_A_CHUNK)
-        ends = np.cumsum(table[:, records.rows])
-        chunks = 1 + int(ends[-1]) // _ROWS_IN_A_CHUNK
-        cuts = np.unique(np.searchsorted(ends, ends[-1] * np.arange(chunks) / chunks))
-        return np.split(table, cuts[1:])
+        return _chunks(table.take(descending(records.keys(table)), axis=0), records.rows, top, chunk_rows)
 
-    if top is not None or rows < 2 * _ROWS_IN_A_BUCKET:
-        for at in range(len(batches)):
-            prepare(at)
-        table = np.concatenate([np.empty((0, records.width)), *tables])
-        frame = job.map(lambda table: records.build(ordered(tidied(table)), lists), [table], "Sorting")[0]
-        return frame if top is None else frame.head(top)
+    def all_in_chunks(every: range) -> list[Reals]:
+        return in_chunks(tidied(np.concatenate([np.empty((0, records.width)), *map(joined, every)])))
 
-    def first_key(at: int) -> Ints:
-        """Roughly, and reversed."""
-        prepare(at)
-        return ~_as_integers(records.keys(tidied(tables[at]))[0].astype(np.float32))
+    if top is not None or sum(map(len, tables)) < _WORTH_SHARING_OUT:
+        buckets = job.map(all_in_chunks, [range(len(tables))], "Sorting")
+    else:
+        keys = job.map(rough_key, range(len(tables)), "Sorting")
+        buckets = job.map(in_chunks, _share_out(job, tables, keys), "Sorting")
+    frames = job.map(lambda chunk: records.build(chunk, lists), [*chain(*buckets)], "Building the result")
+    frame = pl.concat(frames, rechunk=False)
+    return frame if top is None else frame.head(top)
 
-    keys = job.map(first_key, range(len(tables)), "Sorting")
-    sorted_buckets = job.map(in_chunks, _share_out(job, tables, keys), "Sorting")
-    frames = job.map(
-        lambda chunk: records.build(chunk, lists), [*chain(*sorted_buckets)], "Building the result"
-    )
-    return pl.concat(frames, rechunk=False)
+
+def _chunks(table: Reals, rows: int | None, top: int | None, chunk_rows: int) -> list[Reals]:
+    """Sorted records, cut down to the `top` rows, in runs of about `chunk_rows` rows."""
+    table = table[:top]
+    if rows is None or not len(table):
+        return np.array_split(table, 1 + len(table) // chunk_rows)
+    ends = np.cumsum(table[:, rows])
+    if top is not None:
+        ends = np.minimum(ends, top)
+        table[:, rows] = np.diff(ends, prepend=0)
+    chunks = 1 + int(ends[-1]) // chunk_rows
+    return np.split(table, np.unique(np.searchsorted(ends, ends[-1] * np.arange(chunks) / chunks))[1:])
 
 
 def _share_out(job: Job, tables: list[Reals], keys: list[Ints]) -> list[Reals]:

@@ -96,7 +96,7 @@ def frequent_itemsets(
         records = Records(
             width=6 if data.is_uncertain else 4,
             keys=partial(_keys, by_probability=query.by_probability),
-            build=partial(_build, job, catalog, least, limit.top),
+            build=partial(_build, job, catalog, least),
             pointer=START,
             rows=ROWS,
             sums=(COUNT,) if data.is_uncertain else (),
@@ -179,11 +179,7 @@ def _keys(records: Reals, by_probability: bool) -> list[Array]:
     return keys
 
 
-def _build(
-    job: Job, catalog: Catalog, least: Minimum, top: int | None, records: Reals, lists: Ints
-) -> pl.DataFrame:
-    if top is not None:
-        records[:, ROWS] = np.diff(np.minimum(np.cumsum(records[:, ROWS]), top), prepend=0)
+def _build(job: Job, catalog: Catalog, least: Minimum, records: Reals, lists: Ints) -> pl.DataFrame:
     rows = records[:, ROWS].astype(np.int64)
     offsets = np.empty(rows.sum() + 1, np.int64)
     places = np.empty(rows @ records[:, SIZE].astype(np.int64), np.uint32)
