@@ -8,6 +8,7 @@ from benchmarks.workloads import Workloads
 
 GROUPS = {
     "itemsets": together.itemsets,
+    "fresh": together.fresh,
     "condensed": together.condensed,
     "rules": together.rules,
     "queries": together.queries,

@@ -15,12 +15,13 @@ def timed(call):
     return time.perf_counter() - start, result
 
 
-def best_times(*calls):
-    """The best of three for each call. They take turns, so that a noisy moment costs them all."""
+def best_times(*calls, pause=0.0):
+    """The best of three for each call. After a `pause` the allocators have given freed memory back."""
     best = [math.inf] * len(calls)
-    for _ in range(3):
-        for at, call in enumerate(calls):
+    for at, call in enumerate(calls):
+        for _ in range(3):
             if not SLOW < best[at] < math.inf:
+                time.sleep(pause)
                 best[at] = min(best[at], timed(call)[0])
     return best
 
@@ -50,9 +51,9 @@ def row(*cells):
 class Race:
     """A table of workloads, each against the fastest of some peers."""
 
-    def __init__(self, title):
+    def __init__(self, title, pause=0.0):
         heading(title, "Workload", "Rows", "pannier", "Fastest peer", "Its time", "Ratio")
-        self.ratios = []
+        self.ratios, self.pause = [], pause
 
     def run(self, workload, ours, answer, peers):
         """`answer` digests our result. `peers` maps names to a call and the digest of its result."""
@@ -65,7 +66,7 @@ class Race:
             del theirs
         # Peers far behind the fastest, and very slow ones, keep the time of their first run.
         close = [name for name in peers if times[name] < min(3 * min(times.values()), SLOW)]
-        mine, *others = best_times(ours, *(peers[name][0] for name in close))
+        mine, *others = best_times(ours, *(peers[name][0] for name in close), pause=self.pause)
         times |= dict(zip(close, others, strict=True))
         fastest = min(close or times, key=times.get)
         self.ratios.append(times[fastest] / mine)

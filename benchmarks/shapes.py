@@ -107,8 +107,12 @@ def threads(workloads):
         "chess 0.3, closed": partial(
             pannier.frequent_itemsets, chess.certain, min_support=0.3, kind="closed"
         ),
-        "chess 0.5, rules": partial(
-            pannier.association_rules, chess.certain, min_support=0.5, max_consequent_size=1
+        "chess 0.52, rules": partial(
+            pannier.association_rules,
+            chess.certain,
+            min_support=0.52,
+            max_consequent_size=1,
+            max_results=None,
         ),
         "uncertain connect 11,000, probability 0.9": partial(
             pannier.frequent_itemsets, workloads["connect"].uncertain, min_count=11_000, min_probability=0.9

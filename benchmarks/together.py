@@ -70,8 +70,8 @@ def _count(file, support):
     return math.ceil(support * file.size - 1e-9)
 
 
-def itemsets(workloads):
-    race = Race("Itemsets")
+def itemsets(workloads, title="Itemsets", pause=0.0):
+    race = Race(title, pause)
     for name, support in SUPPORTS.items():
         file = workloads[name]
         ours = partial(pannier.frequent_itemsets, file.certain, min_support=support)
@@ -82,6 +82,10 @@ def itemsets(workloads):
             _pyfim(file, _count(file, support)) | _rusket(file, _count(file, support)),
         )
     race.finish()
+
+
+def fresh(workloads):
+    itemsets(workloads, "Itemsets, with a second between runs", pause=1.0)
 
 
 def condensed(workloads):

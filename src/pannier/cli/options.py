@@ -45,7 +45,7 @@ def _switch(text: str, **settings: Any) -> dict[str, Any]:
 _DECLARED = {
     # Reading
     "layout": _text("LAYOUT", "baskets, long, matrix, counts or records, if not as inferred."),
-    "transaction": _several("COLUMN", "The column that identifies a transaction."),
+    "transaction": _several("COLUMN", "The column that identifies a transaction; 0 for ids before baskets."),
     "item": _text("COLUMN", "The column of items, in a long file."),
     "probability": _text("COLUMN", "The column of probabilities, in a long file."),
     "no_probability": _switch("Read the file as certain."),

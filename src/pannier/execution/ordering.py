@@ -53,7 +53,8 @@ def best_first(collector: Collector, batches: Sequence[Batch], records: Records)
     )
     require_memory(rows * 200 + int(bases[-1]) * 20, f"a result of {rows:,} {collector.limit.what}")
     lists = np.empty(bases[-1], np.int32)
-    chunk_rows = min(max(rows // job.threads + 1, _ROWS_IN_A_CHUNK // 8), _ROWS_IN_A_CHUNK)
+    rounds = 1 + rows // (job.threads * _ROWS_IN_A_CHUNK)  # each thread gets equally many chunks
+    chunk_rows = max(1 + rows // (job.threads * rounds), _ROWS_IN_A_CHUNK // 8)
 
     def joined(at: int) -> Reals:
         """A batch's records, now pointing into the lists of all."""

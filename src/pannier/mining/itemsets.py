@@ -95,7 +95,7 @@ def frequent_itemsets(
         )
         records = Records(
             width=6 if data.is_uncertain else 4,
-            keys=partial(_keys, by_probability=query.by_probability),
+            keys=partial(_keys, catalog=catalog, by_probability=query.by_probability),
             build=partial(_build, job, catalog, least),
             pointer=START,
             rows=ROWS,
@@ -172,8 +172,11 @@ def _row(columns: tuple[str, ...], values: tuple[Any, ...]) -> Any:
     return _row_type(columns)._make(values)
 
 
-def _keys(records: Reals, by_probability: bool) -> list[Array]:
-    keys = [records[:, COUNT], -records[:, SIZE].astype(np.int64)]
+def _keys(records: Reals, catalog: Catalog, by_probability: bool) -> list[Array]:
+    counts, sizes = records[:, COUNT], records[:, SIZE]
+    if not catalog.is_uncertain:  # one integer sorts sooner than two keys
+        return [(counts.astype(np.int64) << len(catalog).bit_length()) - sizes.astype(np.int64)]
+    keys = [counts, -sizes.astype(np.int64)]
     if by_probability:
         keys.insert(0, np.rint(records[:, PROBABILITY] * PROBABILITY_STEPS).astype(np.int64))
     return keys
@@ -182,7 +185,7 @@ def _keys(records: Reals, by_probability: bool) -> list[Array]:
 def _build(job: Job, catalog: Catalog, least: Minimum, records: Reals, lists: Ints) -> pl.DataFrame:
     rows = records[:, ROWS].astype(np.int64)
     offsets = np.empty(rows.sum() + 1, np.int64)
-    places = np.empty(rows @ records[:, SIZE].astype(np.int64), np.uint32)
+    places = np.empty(int((rows * records[:, SIZE]).sum()), np.uint32)
     job.workspace().call(spell_cubes, records, lists.view(np.uint32), len(catalog), offsets, places)
     figures = itemset_figures(
         catalog, records[:, COUNT], records[:, VARIANCE if catalog.is_uncertain else COUNT]
