@@ -1,6 +1,7 @@
 """Ordering, growth of the workspace, progress and limits."""
 
 import _thread
+import multiprocessing
 import threading
 import time
 from functools import partial
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import pannier
-from pannier.execution import ordering, progress, workspace
+from pannier.execution import job, ordering, progress, workspace
 from pannier.execution.job import Job
 from pannier.model import memory
 from pannier.model.arrays import tidy
@@ -116,15 +117,15 @@ def test_a_result_that_cannot_fit_is_refused(monkeypatch):
         pannier.frequent_itemsets([range(30)], min_count=1, max_results=None)
     with pytest.raises(pannier.LimitExceeded, match="memory"):
         pannier.frequent_itemsets([range(200)], min_count=1, max_results=None)
-    with pytest.raises(pannier.LimitExceeded, match="Out of memory"), Job() as job:
-        job.map(np.empty, [2**58], "Allocating")
+    with pytest.raises(pannier.LimitExceeded, match="Out of memory"), Job() as running:
+        running.map(np.empty, [2**58], "Allocating")
 
 
 @pytest.mark.parametrize(("wanted", "is_shown"), [(True, True), (False, False), (None, False)])
 def test_progress_shows_when_asked_for(wanted, is_shown, monkeypatch, capsys):
     monkeypatch.setattr(progress, "_PATIENCE", 0)
-    with Job(progress=wanted) as job:
-        assert job.map(lambda task: time.sleep(0.01) or task, range(3), "Napping") == [0, 1, 2]
+    with Job(progress=wanted) as running:
+        assert running.map(lambda task: time.sleep(0.01) or task, range(3), "Napping") == [0, 1, 2]
     assert ("Napping" in capsys.readouterr().err) == is_shown
 
 
@@ -135,10 +136,23 @@ def test_ctrl_c_stops_a_search_that_would_never_end():
         pannier.frequent_itemsets, pannier.Transactions.from_matrix(1 - np.eye(60)), kind="maximal"
     )
     assert len(mine(min_count=59)) == 60
+    workers = list(job._idle_pools[job.usable_cores()]._threads)
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         mine(min_count=30, min_size=31)
-    workers = [thread for thread in threading.enumerate() if thread.name.startswith("pannier_")]
     for thread in workers:
         thread.join(60)  # the deadline only keeps a failure from hanging
     assert not any(thread.is_alive() for thread in workers)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_gets_threads_of_its_own():
+    def squares():
+        with Job(2) as running:
+            assert running.map(np.square, [2, 3], "Squaring") == [4, 9]
+
+    squares()
+    child = multiprocessing.get_context("fork").Process(target=squares, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0

@@ -22,6 +22,11 @@ MAX_RESULTS = 10_000_000
 _HEARTBEAT = 0.1
 _MOST_THREADS = 1024
 
+_idle_pools: dict[int, ThreadPoolExecutor] = {}
+"""The last job's pool, by size. Allocators keep freed memory by thread, so new threads would start cold."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle_pools.clear)
+
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -35,7 +40,7 @@ class Job:
         self.progress = Progress(progress)
         self.stop = np.zeros(1, np.int64)
         self.cleanup = ExitStack()
-        self._pool = ThreadPoolExecutor(self.threads, "pannier")
+        self._pool = _idle_pools.pop(self.threads, None) or ThreadPoolExecutor(self.threads, "pannier")
         self._workspaces: dict[int, Workspace] = {}
 
     def __enter__(self) -> Self:
@@ -45,7 +50,11 @@ class Job:
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self.stop[0] = 1
-        self._pool.shutdown(wait=False)
+        if error is None:
+            _idle_pools.clear()  # the threads of a pool end when it is dropped
+            _idle_pools[self.threads] = self._pool
+        else:
+            self._pool.shutdown(wait=False)
         while self._workspaces:
             workspace = self._workspaces.popitem()[1]
             if error is None:
