@@ -28,8 +28,8 @@ from pannier.cluster import branches, local_cluster
 
 DEFAULTS = {  # millions of entries, items in a mean transaction, min_support
     "memory": (100, 10, 0.01),
-    "speed": (70, 30, 0.0005),
-    "spark": (0.5, 10, 0.005),
+    "speed": (50, 30, 0.0005),
+    "spark": (0.3, 10, 0.005),
 }
 ITEMS, ENTRIES_IN_A_FILE, SHARE_WITH_A_BAG = 1000, 2_000_000, 0.9
 MB = 1e6
