@@ -40,7 +40,7 @@ class Job:
         self.progress = Progress(progress)
         self.stop = np.zeros(1, np.int64)
         self.cleanup = ExitStack()
-        self._pool = _idle_pools.pop(self.threads, None) or ThreadPoolExecutor(self.threads, "pannier")
+        self._pool = _idle_pools.pop(self.threads, ThreadPoolExecutor(self.threads, "pannier"))
         self._workspaces: dict[int, Workspace] = {}
 
     def __enter__(self) -> Self:
