@@ -61,7 +61,7 @@ def eventually():
     """Wait for what a cluster does in its own time. The deadline only keeps a failure from hanging."""
 
     def wait(condition):
-        deadline = time.monotonic() + 180
+        deadline = time.monotonic() + 90
         while not condition():
             assert time.monotonic() < deadline
             time.sleep(0.02)

@@ -93,8 +93,12 @@ def test_only_the_parts_stay_and_only_as_long_as_the_data(client, read_receipts,
     parts = {part.key for part in data.parts}
     eventually(lambda: stored(client) - before == parts)
     del data
-    gc.collect()  # Dask's graphs hold cycles
-    eventually(lambda: stored(client) <= before)
+
+    def is_freed():
+        gc.collect()  # Dask's graphs hold cycles, which its own threads may still be using at first
+        return stored(client) <= before
+
+    eventually(is_freed)
     assert len(parts) > 1
 
 
