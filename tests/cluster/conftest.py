@@ -60,8 +60,8 @@ def read_receipts(receipts):
 def eventually():
     """Wait for what a cluster does in its own time. The deadline only keeps a failure from hanging."""
 
-    def wait(condition):
-        deadline = time.monotonic() + 90
+    def wait(condition, seconds=90):
+        deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline
             time.sleep(0.02)
