@@ -87,7 +87,7 @@ def test_ctrl_c_stops_the_workers_and_frees_the_shuffle(client, tmp_path, eventu
     assert client.run(os.getpid) == pids
 
 
-@pytest.mark.xfail(reason="on a busy machine the workers sometimes keep data; the cause is not known")
+@pytest.mark.xfail(reason="a scheduler in this process can keep a shuffle task, and with it a part's future")
 def test_only_the_parts_stay_and_only_as_long_as_the_data(client, read_receipts, eventually):
     before, data = stored(client), read_receipts(client=client)
     pannier.disjunctive_rules(data, min_count=40)
