@@ -24,11 +24,11 @@ from distributed import wait
 from polars.testing import assert_frame_equal
 
 import pannier
-from pannier.cluster import branches, local_cluster
+from pannier.cluster import branches, local_cluster, shuffling
 
 DEFAULTS = {  # millions of entries, items in a mean transaction, min_support
     "memory": (100, 10, 0.01),
-    "speed": (50, 30, 0.0005),
+    "speed": (450, 30, 0.0005),
     "spark": (0.3, 10, 0.005),
 }
 ITEMS, ENTRIES_IN_A_FILE, SHARE_WITH_A_BAG = 1000, 2_000_000, 0.9
@@ -93,7 +93,10 @@ def warm_up(options, client=None):
     small = argparse.Namespace(**vars(options) | {"millions": 0.05})
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), small)
-        pannier.frequent_itemsets(read(Path(folder), client), min_support=0.02)
+        data = read(Path(folder), client)
+        with mock.patch("pannier.cluster.memory._MOST_FOR_A_GROUP", 200_000):  # as if it were large
+            for share in (0.1, 0.01):  # on columns, and on lists
+                pannier.frequent_itemsets(data, min_support=share, max_size=3)
 
 
 def itemsets_of(folder, options, client=None):
@@ -135,13 +138,14 @@ def memory(folder, options):
     }
     with local_cluster(1) as client:  # the compiler would add to the workers' peaks
         warm_up(options, client)
-    with local_cluster(2, threads=1, memory_limit=options.memory_limit) as client:
+    limit = options.memory_limit or "1GB"
+    with local_cluster(2, threads=1, memory_limit=limit) as client:
         pids = set(client.run(os.getpid).values())
         data, seconds = timed(read, folder, client)
         entries = data.summary().entries
         size = 8 * len(data) + entries * (12 if data.is_uncertain else 4) + 8 * len(data)
         print(f"{entries:,} entries in {len(data):,} transactions, {size / MB:,.0f} MB as rows and ids")
-        print(f"read in {seconds:.0f} s by 2 workers with a limit of {options.memory_limit} each")
+        print(f"read in {seconds:.0f} s by 2 workers with a limit of {limit} each")
         for name in options.searches:
             miner, more = searches[name]
             with watching_shuffles(client) as sizes:
@@ -160,7 +164,7 @@ def speed(folder, options):
     """Print the times of threads and of workers, which must agree on the result. Return the workers' run."""
     expected, *local = apart(itemsets_of, folder, options)
     report("2 threads", *local, len(expected))
-    with local_cluster(2, threads=1) as client:
+    with local_cluster(2, threads=1, memory_limit=options.memory_limit or "auto") as client:
         found, *remote = itemsets_of(folder, options, client)
     report("2 workers", *remote, len(found))
     assert_frame_equal(found, expected, check_exact=not options.uncertain, rel_tol=1e-9)
@@ -195,10 +199,13 @@ def main():
     parser.add_argument("--mean-size", type=float)
     parser.add_argument("--min-support", type=float)
     parser.add_argument("--uncertain", action="store_true")
-    parser.add_argument("--memory-limit", default="1250MB", help="of each worker, for memory")
+    parser.add_argument(
+        "--memory-limit", help="of each worker; 1GB for memory, and otherwise half the machine's"
+    )
     parser.add_argument(
         "--searches", nargs="+", default=["itemsets"], help="also closed, maximal, disjunctive"
     )
+    parser.add_argument("--peer-to-peer", action="store_true", help="shuffle as for the largest data")
     parser.add_argument("--spark-python", default=sys.executable)
     options = parser.parse_args()
     if options.uncertain and options.benchmark == "spark":
@@ -207,6 +214,8 @@ def main():
         ("millions", "mean_size", "min_support"), DEFAULTS[options.benchmark], strict=True
     ):
         setattr(options, name, getattr(options, name) or value)
+    if options.peer_to_peer:
+        shuffling._MOST_BLOCKS_AS_TASKS = 0
     with tempfile.TemporaryDirectory() as folder:
         apart(write_files, Path(folder), options)
         {"memory": memory, "speed": speed, "spark": spark}[options.benchmark](Path(folder), options)

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import pannier
-from pannier.cluster import local_cluster
+from pannier.cluster import branches, local_cluster
 
 
 @pytest.fixture(scope="session")
@@ -19,8 +19,29 @@ def client():
 
 @pytest.fixture
 def small_tasks(monkeypatch):
-    """Small data is then cut, grouped and thinned as large data is."""
-    monkeypatch.setattr("pannier.cluster.tasks._HEAVIEST_TASK", 6000)
+    """Small data is then cut, sieved, grouped and thinned as large data is."""
+    monkeypatch.setattr("pannier.cluster.memory._MOST_ENTRIES_TO_READ", 3000)
+    monkeypatch.setattr("pannier.cluster.memory._MOST_FOR_A_GROUP", 40_000)
+
+
+@pytest.fixture
+def peer_to_peer(small_tasks, monkeypatch):
+    """Small data is then shuffled as the largest is."""
+    monkeypatch.setattr("pannier.cluster.shuffling._MOST_BLOCKS_AS_TASKS", 0)
+
+
+@pytest.fixture
+def shuffled(monkeypatch):
+    """The entries in each group of each shuffle of branches."""
+    shuffle, sizes = branches.shuffle, []
+
+    def watched(*arguments):
+        groups = shuffle(*arguments)
+        sizes.append([sum(len(block.items) for block in group.result()) for group in groups])
+        return groups
+
+    monkeypatch.setattr(branches, "shuffle", watched)
+    return sizes
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,12 @@
 """Every miner returns from a cluster what it returns on one machine, in the same order."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 
 import pannier
-from pannier.cluster import branches
-from pannier.cluster.packing import unpack
-from pannier.cluster.shuffling import blocks_in
 
 BOTH = [
     ("frequent_itemsets", {"min_count": 12}),
@@ -35,8 +34,6 @@ UNCERTAIN = [
 ]
 CASES = [(False, *case) for case in BOTH + CERTAIN] + [(True, *case) for case in BOTH + UNCERTAIN]
 
-pytestmark = pytest.mark.usefixtures("small_tasks")
-
 
 @pytest.fixture(scope="module")
 def pairs(client, read_receipts):
@@ -49,8 +46,14 @@ def assert_same(found, expected, is_uncertain):
     assert_frame_equal(found, expected, check_exact=not is_uncertain, rel_tol=1e-9, abs_tol=1e-12)
 
 
-@pytest.mark.parametrize(("is_uncertain", "miner", "options"), CASES, ids=str)
-def test_a_miner_gives_the_local_result(pairs, is_uncertain, miner, options):
+@pytest.mark.parametrize(
+    ("way", "is_uncertain", "miner", "options"),
+    [(way, *case) for way in ("client", "small_tasks") for case in CASES]
+    + [("peer_to_peer", *case) for case in CASES[::9]],
+    ids=str,
+)
+def test_a_miner_gives_the_local_result(request, pairs, way, is_uncertain, miner, options):
+    request.getfixturevalue(way)
     local, remote = pairs[is_uncertain]
     expected = getattr(pannier, miner)(local, **options)
     assert_same(getattr(pannier, miner)(remote, **options), expected, is_uncertain)
@@ -108,15 +111,49 @@ def test_progress_is_shown(pairs, monkeypatch, capsys):
     ],
     ids=str,
 )
-def test_the_commonest_item_does_not_gather_the_data(pairs, monkeypatch, miner, options, share):
-    remote, shuffle, sizes = pairs[False][1], branches.shuffle, []
-
-    def watched(*arguments):
-        groups = shuffle(*arguments)
-        sizes.append(len(unpack(blocks_in(groups[-1].result())).items))
-        return groups
-
-    monkeypatch.setattr("pannier.cluster.tasks._HEAVIEST_TASK", 2500)
-    monkeypatch.setattr(branches, "shuffle", watched)
+def test_the_commonest_item_does_not_gather_the_data(pairs, monkeypatch, shuffled, miner, options, share):
+    remote = pairs[False][1]
+    monkeypatch.setattr("pannier.cluster.memory._MOST_FOR_A_GROUP", 12_000)
     getattr(pannier, miner)(remote, **options)
-    assert remote.catalog.occurrences[-1] <= sizes[0] < share * remote.summary().entries
+    assert remote.catalog.occurrences[-1] <= shuffled[0][-1] < share * remote.summary().entries
+
+
+def test_with_room_a_row_goes_to_each_worker_once_at_most(pairs, shuffled):
+    remote = pairs[False][1]
+    pannier.frequent_itemsets(remote, min_count=4)
+    assert len(shuffled[0]) == 2
+    assert shuffled[0][1] < shuffled[0][0] < remote.summary().entries
+
+
+@pytest.mark.usefixtures("small_tasks")
+@pytest.mark.parametrize(
+    ("is_uncertain", "miner", "options"),
+    [
+        (False, "frequent_itemsets", {}),
+        (False, "frequent_itemsets", {"kind": "closed"}),
+        (False, "association_rules", {"min_confidence": 0.1}),
+        (False, "disjunctive_rules", {"min_confidence": 0.1, "min_gain": 0.7, "min_alternatives": 1}),
+        (True, "frequent_itemsets", {"kind": "maximal"}),
+        (True, "frequent_itemsets", {"min_probability": 0.2}),
+        (True, "disjunctive_rules", {"min_confidence": 0.1, "min_gain": 0.4, "min_alternatives": 1}),
+    ],
+    ids=str,
+)
+def test_items_that_meet_too_seldom_do_not_travel_together(
+    client, tmp_path, monkeypatch, shuffled, is_uncertain, miner, options
+):
+    local = pannier.datasets.generate_baskets(600, items=100, mean_size=7, patterns=300)
+    local = pannier.datasets.with_probabilities(local) if is_uncertain else local
+    local.to_long().write_parquet(path := tmp_path / "baskets.parquet")
+    local, remote = (pannier.read(path, client=each) for each in (None, client))
+    mine = partial(getattr(pannier, miner), min_count=12, **options)
+    assert_same(mine(remote), mine(local), is_uncertain)
+    monkeypatch.setattr("pannier.cluster.planning.sieve_of", lambda *_: None)
+    mine(remote)
+    assert sum(shuffled[0]) < 0.8 * sum(shuffled[1])
+
+
+def test_the_report_is_the_local_one(pairs, tmp_path):
+    for name, data in zip(("local.html", "remote.html"), pairs[False], strict=True):
+        pannier.report(data, tmp_path / name)
+    assert (tmp_path / "remote.html").read_bytes() == (tmp_path / "local.html").read_bytes()

@@ -41,8 +41,9 @@ def assert_same_error(read, client):
     assert (remote.type, str(remote.value)) == (local.type, str(local.value))
 
 
-@pytest.mark.usefixtures("small_tasks")
-def test_transactions_spread_over_files_keep_their_order(client, read_receipts):
+@pytest.mark.parametrize("way", ["small_tasks", "peer_to_peer"])
+def test_transactions_spread_over_files_keep_their_order(request, client, read_receipts, way):
+    request.getfixturevalue(way)
     options = {"is_uncertain": True, "repeats": "any", "ignore": "item 7"}
     remote = read_receipts(client=client, **options)
     assert_same_data(remote, read_receipts(**options))

@@ -27,9 +27,13 @@ def running(client):
     return sum(client.run(lambda dask_worker: len(dask_worker.active_threads)).values())
 
 
-@pytest.mark.usefixtures("small_tasks")
-@pytest.mark.parametrize("moment", ["shuffle", "search"])
-def test_a_killed_worker_changes_nothing(client, read_receipts, monkeypatch, eventually, moment):
+@pytest.mark.parametrize(
+    ("way", "moment"), [("small_tasks", "shuffle"), ("peer_to_peer", "shuffle"), ("client", "search")]
+)
+def test_a_killed_worker_changes_nothing(
+    request, client, read_receipts, monkeypatch, eventually, way, moment
+):
+    request.getfixturevalue(way)
     options = {"min_count": 40, "max_join_count": 6}
     data, search, shuffle = read_receipts(client=client), branches._Shuffled.search, branches.shuffle
     pids, once, killed = client.run(os.getpid), threading.Lock(), []
@@ -87,19 +91,17 @@ def test_ctrl_c_stops_the_workers_and_frees_the_shuffle(client, tmp_path, eventu
     assert client.run(os.getpid) == pids
 
 
-@pytest.mark.xfail(reason="a scheduler in this process can keep a shuffle task, and with it a part's future")
-def test_only_the_parts_stay_and_only_as_long_as_the_data(client, read_receipts, eventually):
+@pytest.mark.parametrize("way", ["small_tasks", "peer_to_peer"])
+def test_only_the_parts_stay_and_only_as_long_as_the_data(request, client, read_receipts, eventually, way):
+    request.getfixturevalue(way)
     before, data = stored(client), read_receipts(client=client)
     pannier.disjunctive_rules(data, min_count=40)
     parts = {part.key for part in data.parts}
     eventually(lambda: stored(client) - before == parts, seconds=15)
-    del data
-
-    def is_freed():
-        gc.collect()  # Dask's graphs hold cycles
-        return stored(client) <= before
-
-    eventually(is_freed, seconds=15)
+    futures = [each for each in gc.get_objects() if type(each) is type(data.parts[0]) and each.key in parts]
+    assert len(futures) == len(parts)  # none got into a graph, where it could outlive the data
+    del data, futures
+    eventually(lambda: stored(client) <= before, seconds=15)
     assert len(parts) > 1
 
 

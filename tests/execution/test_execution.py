@@ -77,7 +77,7 @@ def test_tiny_buffers_and_many_buckets_change_nothing(search, is_uncertain, monk
 def test_occurrence_lists_agree_with_columns(search, is_uncertain, monkeypatch):
     data = baskets(is_uncertain)
     wanted = SEARCHES[search](data)
-    monkeypatch.setattr("pannier.execution.branches.prefers_columns", lambda *_: False)
+    monkeypatch.setattr("pannier.execution.indexing.prefers_columns", lambda *_: False)
     if isinstance(pannier.kernels.sparse.mine_lists, type(baskets)):  # only plain Python can be patched
         monkeypatch.setattr("pannier.kernels.sparse.prefers_columns", lambda items, *_: items < 3)
     assert_frame_equal(SEARCHES[search](data), wanted, rel_tol=1e-11)

@@ -13,9 +13,10 @@ import polars as pl
 from distributed import Future
 
 from pannier.cluster.drafts import Outline, ids_of, like, outlines_of, take
-from pannier.cluster.shuffling import Delivery, blocks_in, shuffle
+from pannier.cluster.parcels import Parcel
+from pannier.cluster.shuffling import Delivery, shuffle
 from pannier.cluster.stitching import only_touch, stitch
-from pannier.cluster.tasks import Parcel, Tasks, release
+from pannier.cluster.tasks import Tasks, release
 from pannier.model.arrays import Array, Longs, offsets_of
 from pannier.model.draft import Draft
 from pannier.model.layouts.keys import merge_rows
@@ -87,26 +88,24 @@ def _size(placed: Placed) -> int:
     return len(placed[1])
 
 
-def _split_by_id(
-    number: int, draft: Draft, model: Parcel, firsts: Parcel, buckets: int
-) -> Iterator[tuple[int, Placed]]:
+def _split_by_id(number: int, draft: Draft, model: Parcel, firsts: Parcel, buckets: int) -> Iterator[Placed]:
     draft = like(model.contents, draft)
     targets = (ids_of(draft).hash(seed=0) % buckets).to_numpy()
     return _split((draft, firsts.contents[number] + np.arange(len(targets))), targets, buckets)
 
 
-def _split_at(number: int, placed: Placed, cuts: Longs) -> Iterator[tuple[int, Placed]]:
+def _split_at(number: int, placed: Placed, cuts: Longs) -> Iterator[Placed]:
     return _split(placed, np.searchsorted(cuts, placed[1], side="right"), len(cuts) + 1)
 
 
-def _split(placed: Placed, targets: Array, count: int) -> Iterator[tuple[int, Placed]]:
+def _split(placed: Placed, targets: Array, count: int) -> Iterator[Placed]:
     order = np.argsort(targets.astype(np.min_scalar_type(count)), kind="stable")
-    for target, rows in enumerate(np.split(order, np.searchsorted(targets[order], np.arange(1, count)))):
-        yield target, (take(placed[0], rows), placed[1][rows])
+    for rows in np.split(order, np.searchsorted(targets[order], np.arange(1, count))):
+        yield take(placed[0], rows), placed[1][rows]
 
 
 def _joined(delivery: Delivery) -> Placed:
-    drafts, positions = zip(*blocks_in(delivery), strict=True)
+    drafts, positions = zip(*delivery, strict=True)
     ids = pl.concat([ids_of(draft) for draft in drafts])
     return replace(Draft.joining(list(drafts)), ids=ids), np.concatenate(positions)
 

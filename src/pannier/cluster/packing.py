@@ -17,7 +17,7 @@ class Packed(NamedTuple):
 
 def pack(rows: Rows) -> Packed:
     """The rows must start at 0."""
-    return Packed(_narrowed(np.diff(rows.offsets)), _narrowed(rows.items), rows.chances)
+    return Packed(narrowed(np.diff(rows.offsets)), narrowed(rows.items), rows.chances)
 
 
 def unpack(blocks: Sequence[Packed]) -> Rows:
@@ -37,5 +37,5 @@ def keeping(rows: Rows, kept: Array) -> Rows:
     return Rows(offsets_of(kept)[rows.offsets], rows.items[kept], chances)
 
 
-def _narrowed(numbers: Array) -> Array:
+def narrowed(numbers: Array) -> Array:
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))

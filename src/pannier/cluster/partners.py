@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from pannier.cluster.projection import rows_in_scope, spans_of
-from pannier.cluster.tasks import Parcel
+from pannier.cluster.packing import keeping, unpack
+from pannier.cluster.parcels import Parcel
+from pannier.cluster.projection import NO_SIEVE, rows_of, spans_of
+from pannier.cluster.sieving import NEARLY
 from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
 from pannier.model.arrays import Array, Reals
 
 _MOST_CELLS = 1 << 20
 _MOST_LATER_RANKS = 10
-_NEARLY = 1 - 1e-9  # the kernel adds the same chances in another order
 
 
 def count_partners(part: Part, scope: Parcel, root: int, ranks: int) -> Reals:
@@ -18,11 +19,12 @@ def count_partners(part: Part, scope: Parcel, root: int, ranks: int) -> Reals:
 
     The sets are numbered as bit masks. Where no witnesses are sought, there is only the empty one.
     """
-    rows, later = rows_in_scope(part, scope.contents), _later_ranks(scope.contents, root, ranks)
+    rows, later = rows_of(part, scope.contents), _later_ranks(scope.contents, root, ranks)
+    rows = keeping(rows, rows.items >= scope.contents.first)
     entries = np.flatnonzero(rows.items == root)
     owners = np.searchsorted(rows.offsets, entries, side="right") - 1
-    sizes = np.diff(rows.offsets)[owners]
-    branch = spans_of(rows, rows.offsets[owners], sizes)
+    sizes = np.diff(rows.offsets)[owners].astype(np.int32)
+    branch = unpack([spans_of(rows, rows.offsets[owners], sizes, ranks, range(root, root + 1), NO_SIEVE)])
     cells = branch.items.astype(np.int64)
     if later and len(entries):
         bits = (cells > root) << np.maximum(cells - root - 1, 0)
@@ -34,7 +36,7 @@ def count_partners(part: Part, scope: Parcel, root: int, ranks: int) -> Reals:
 def needed_partners(counts: Reals, scope: Parcel, root: int) -> Array:
     """By rank: whether the root's branch needs it, given the counts of all the parts."""
     ranks = counts.shape[1]
-    floor = np.broadcast_to(scope.contents.partner_floor, ranks)[root] * _NEARLY
+    floor = np.broadcast_to(scope.contents.partner_floor, ranks)[root] * NEARLY
     needed: Array = counts.sum(axis=0) >= floor
     if root and (later := _later_ranks(scope.contents, root, ranks)) is not None:
         joint = counts[:, :root].reshape(*[2] * later, root)

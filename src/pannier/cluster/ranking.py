@@ -12,8 +12,8 @@ from distributed import Future
 from pannier.cluster.drafts import Outline, like, take
 from pannier.cluster.merging import merge_sources
 from pannier.cluster.packing import Packed, pack, unpack
-from pannier.cluster.projection import UNCERTAIN_WEIGHT
-from pannier.cluster.tasks import Parcel, Tasks, release
+from pannier.cluster.parcels import Parcel
+from pannier.cluster.tasks import Tasks, release
 from pannier.cluster.transactions import ClusterTransactions, Part
 from pannier.io.parts import REPEATED_IDS, SHARED_IDS
 from pannier.model.arrays import CERTAIN, Rows, offsets_of
@@ -25,7 +25,9 @@ from pannier.model.limits import MAX_ENTRIES, require_at_most
 from pannier.model.summary import Summary
 from pannier.model.transactions import Transactions
 
-_PARTS_IN_A_TASK = 8  # a part's branches are several times its size
+_PARTS_IN_A_TASK = 2
+_MOST_ENTRIES_IN_A_PART = 1 << 22  # so that a large file still gives work to several threads
+_UNCERTAIN_WEIGHT = 3  # of an entry, against a certain one
 _ADDITIVE = ("transactions", "entries", "uncertain_entries", "empty_transactions", "merged", "ignored")
 
 
@@ -51,7 +53,9 @@ def assemble(
     """`model` is the samples of the outlines, combined. The drafts are released on the way."""
     notes = tuple(note for note in model.summary.notes if note != SHARED_IDS)  # the samples may share by luck
     model = replace(model, summary=replace(model.summary, notes=notes))
-    capacity = tasks.capacity // (UNCERTAIN_WEIGHT if any(each.is_uncertain for each in outlines) else 1)
+    capacity = tasks.memory.entries_to_read // (
+        _UNCERTAIN_WEIGHT if any(each.is_uncertain for each in outlines) else 1
+    )
     filled = [at for at, each in enumerate(outlines) if each.transactions] or [0]
     drafts, outlines = [drafts[at] for at in filled], [outlines[at] for at in filled]
     drafts, outlines, is_shared = merge_sources(tasks, drafts, outlines, model, capacity)
@@ -63,7 +67,7 @@ def assemble(
     finished = [
         tasks.submit(_finish, draft, run, sent, repeats, ignore)
         for draft, each in zip(drafts, outlines, strict=True)
-        for run in _runs(each, capacity // _PARTS_IN_A_TASK)
+        for run in _runs(each, min(capacity // _PARTS_IN_A_TASK, _MOST_ENTRIES_IN_A_PART))
     ]
     release(drafts)
     return _ranked(tasks, finished, model)

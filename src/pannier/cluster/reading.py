@@ -37,7 +37,7 @@ def read_files(
     with Job(1, progress=False) as job:  # with one thread, the first bad file is the one that is named
         tasks = Tasks(client, job)
         files = [(os.path.abspath(path), name_of(path)) for path in paths]
-        most = tasks.capacity // _SLICES_IN_A_TASK
+        most = tasks.memory.entries_to_read // _SLICES_IN_A_TASK
         slices = tasks.results([tasks.submit(_slices, path, given, most) for path, _ in files], "Opening")
         drafts = [
             tasks.submit(draft_file, path, name, given, rows)

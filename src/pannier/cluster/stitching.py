@@ -9,7 +9,8 @@ import polars as pl
 from distributed import Future
 
 from pannier.cluster.drafts import ids_of, like, take
-from pannier.cluster.tasks import Parcel, Tasks
+from pannier.cluster.parcels import Parcel
+from pannier.cluster.tasks import Tasks
 from pannier.model.draft import Draft
 from pannier.model.layouts.keys import merge_rows
 

@@ -13,7 +13,7 @@ _HEARTBEAT = 0.05
 
 
 @contextmanager
-def worker_job() -> Iterator[Job]:
+def worker_job(threads: int = 1) -> Iterator[Job]:
     """Dask cannot interrupt a thread, but marks its task cancelled, even if the client has just vanished."""
     worker = get_worker()
     task, finished = worker.state.tasks[worker.get_current_task()], threading.Event()
@@ -23,7 +23,7 @@ def worker_job() -> Iterator[Job]:
             if task.state == "cancelled":
                 job.stop[0] = 1
 
-    with Job(1, progress=False) as job:
+    with Job(threads, progress=False) as job:
         threading.Thread(target=watch, args=(job,), name="pannier-watch", daemon=True).start()
         try:
             yield job

@@ -1,6 +1,5 @@
 """One job's tasks on a cluster, which last no longer than the job."""
 
-import pickle
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
@@ -13,30 +12,17 @@ import polars as pl
 from dask.sizeof import sizeof
 from distributed import Client, Future, KilledWorker
 
+from pannier.cluster.memory import Memory
+from pannier.cluster.parcels import Parcel
 from pannier.execution.job import Job
 from pannier.model.errors import InputError, LimitExceeded
 
+FREES_MEMORY = 1
+"""The priority of a task that should use up its arguments before more of their kind are made."""
 _FAN_IN = 8
-_BYTES_PER_WEIGHT = 160  # of a thread's memory; a task's input is copied several times, beside Dask's store
-_HEAVIEST_TASK = 1 << 25
-
-
-class Parcel:
-    """A value that Dask neither looks into nor cuts into buffers, so its arrays stay aligned and writable."""
-
-    def __init__(self, pickled: bytes) -> None:
-        self.pickled = pickled
-
-    @cached_property
-    def contents(self) -> Any:
-        return pickle.loads(self.pickled)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Parcel, (self.pickled,)
 
 
 sizeof.register(pl.Series, pl.Series.estimated_size)  # Dask spills by size, and does not know Polars
-sizeof.register(Parcel, lambda parcel: 2 * len(parcel.pickled))
 
 
 class Tasks:
@@ -51,33 +37,43 @@ class Tasks:
         job.cleanup.callback(self._release)
 
     @cached_property
-    def _workers(self) -> list[dict[str, Any]]:
-        return list(self.client.scheduler_info(n_workers=-1)["workers"].values())
+    def _workers(self) -> dict[str, dict[str, Any]]:
+        return dict(self.client.scheduler_info(n_workers=-1)["workers"])
+
+    @property
+    def workers(self) -> list[str | None]:
+        """Their addresses, or None for one that has yet to come."""
+        return [*self._workers] or [None]
 
     @property
     def slots(self) -> int:
         """How many tasks can run at once."""
-        return max(sum(worker["nthreads"] for worker in self._workers), 1)
+        return max(sum(worker["nthreads"] for worker in self._workers.values()), 1)
 
-    @property
-    def capacity(self) -> int:
-        """How much one task should take on, in certain entries."""
-        shares = [each["memory_limit"] // each["nthreads"] for each in self._workers if each["memory_limit"]]
-        return int(min([_HEAVIEST_TASK, *(share // _BYTES_PER_WEIGHT for share in shares)]))
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory.of(self._workers.values())
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
-        return self.own([self.client.submit(function, *arguments, pure=False)])[0]
+    def submit(
+        self, function: Callable[..., Any], *arguments: Any, near: str | None = None, priority: int = 0
+    ) -> "Future[Any]":
+        """The task runs on the worker that it should be `near`, unless that one is lost or falls behind."""
+        where = {} if near is None else {"workers": [near], "allow_other_workers": True}
+        return self.own([self.client.submit(function, *arguments, pure=False, priority=priority, **where)])[0]
 
     def send(self, value: object) -> "Future[Parcel]":
         """Put a value on the cluster once. Unlike a scattered one, it outlives the worker that holds it."""
         with self._lock, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            return self.submit(Parcel, pickle.dumps(value, protocol=4))
+            return self.submit(_itself, Parcel.of(value))
 
     def fold(self, function: Callable[[list[Any]], Any], futures: "Sequence[Future[Any]]") -> "Future[Any]":
         """Reduce one or more results to one, a few at a time and always in the same order."""
         while len(futures) > 1:
             starts = range(0, len(futures), _FAN_IN)
-            futures = [self.submit(function, list(futures[at : at + _FAN_IN])) for at in starts]
+            futures = [
+                self.submit(function, list(futures[at : at + _FAN_IN]), priority=FREES_MEMORY)
+                for at in starts
+            ]
         return futures[0]
 
     def results(self, futures: "Sequence[Future[Any]]", doing: str) -> list[Any]:
@@ -100,6 +96,10 @@ class Tasks:
     def _release(self) -> None:
         with self._lock:
             release(list(self._futures))
+
+
+def _itself(parcel: Parcel) -> Parcel:
+    return parcel
 
 
 def release(futures: "Sequence[Future[Any]]") -> None:

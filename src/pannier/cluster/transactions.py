@@ -11,8 +11,9 @@ from dask.sizeof import sizeof
 from distributed import Client, Future
 
 from pannier.cluster.packing import Packed, unpack
+from pannier.cluster.parcels import Parcel
 from pannier.cluster.stopping import worker_job
-from pannier.cluster.tasks import Parcel, Tasks
+from pannier.cluster.tasks import Tasks
 from pannier.execution.job import Job
 from pannier.execution.parts import ENTRIES_IN_A_PART, map_parts, split_rows
 from pannier.execution.workspace import Workspace

@@ -8,21 +8,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pannier.execution.indexing import lay_out
 from pannier.execution.job import Job
 from pannier.execution.workspace import Batch, Quota
-from pannier.kernels.columns import Matrix
-from pannier.kernels.lanes import width_of
-from pannier.kernels.layout import Layout, Piece, fill_matrix, list_occurrences, prefers_columns
-from pannier.kernels.scratch import aligned
-from pannier.model.arrays import Array, Ints, Longs, Reals, Rows, offsets_of
-from pannier.model.memory import require_memory
+from pannier.kernels.layout import Layout, Piece
+from pannier.model.arrays import Array, Ints, Longs, Reals, Rows
 from pannier.model.transactions import Transactions
 
 Kernel = Callable[..., None]
 
 _PIECES_PER_THREAD = 9
-_WORTH_A_THREAD = 100_000  # entries
-_LONGEST_TASK = 1 << 25  # entries; such a task cannot be interrupted
 
 
 @dataclass(frozen=True)
@@ -46,6 +41,10 @@ class Scope:
 class Branches(Protocol):
     """Runs `kernel(layout, piece, *arguments, sink, scratch)` wherever the branches are."""
 
+    @property
+    def is_remote(self) -> bool:
+        """Whether a search only waits, so that all its pieces may start at once."""
+
     def pieces(self, roots: Ints | None, divisible: bool, threads: int) -> list[Piece]:
         """Pieces, in order of rank, that hold all the scope's branches, or those of `roots` among them.
 
@@ -66,7 +65,11 @@ def open_branches(data: Transactions, job: Job, scope: Scope) -> Branches:
     if scope.rewrite is not None:
         (rows,) = job.map(scope.rewrite, [rows], "Selecting")
         (occurrences,) = job.map(partial(np.bincount, minlength=len(occurrences)), [rows.items], "Selecting")
-    return _LocalBranches(job, lay_out(job, rows, occurrences, scope), occurrences, scope)
+    ranks = roots = range(scope.first, len(occurrences))
+    if scope.roots is not None and len(scope.roots):
+        roots = range(scope.roots[0], scope.roots[-1] + 1)
+    layout = lay_out(job, rows, occurrences, ranks, roots, scope.looks_back)
+    return _LocalBranches(job, layout, occurrences, scope)
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ class _LocalBranches:
     layout: Layout
     occurrences: Longs
     scope: Scope
+    is_remote = False
 
     def pieces(self, roots: Ints | None, divisible: bool, threads: int) -> list[Piece]:
         return share_out(self.scope, self.occurrences, roots, divisible, threads)
@@ -121,46 +125,3 @@ def _divide(root: int, stop: int, shares: int) -> list[Piece]:
     return [
         Piece(root, root + 1, low, high) for low, high in pairwise([0, *sorted(inner - {root + 1}), stop])
     ]
-
-
-def lay_out(job: Job, rows: Rows, occurrences: Longs, scope: Scope) -> Layout:
-    """`occurrences` says, by rank, in how many of `rows` an item is possible."""
-    first, stop, size = scope.first, len(occurrences), len(rows.offsets) - 1
-    listed = occurrences[first:]
-    volume, is_uncertain = int(listed.sum()), rows.chances.dtype == np.float64
-    tasks = max(min(job.threads, 1 + volume // _WORTH_A_THREAD), len(rows.items) // _LONGEST_TASK)
-    is_dense = volume > 0 and prefers_columns(stop - first, size, volume, rows.chances)
-    width = width_of(size, rows.chances) if is_dense else 0
-    low, high = (
-        (first, stop)
-        if scope.roots is None or not len(scope.roots)
-        else (scope.roots[0], scope.roots[-1] + 1)
-    )
-    ranks = np.arange(first, stop)
-    starts = offsets_of(listed * ((low <= ranks) & (ranks < high) & (not is_dense)))
-    require_memory(
-        8 * (len(listed) * width + int(starts[-1]) * (1 + is_uncertain)), "indexing the transactions"
-    )
-    layout = Layout(
-        first,
-        stop,
-        scope.looks_back,
-        Matrix(aligned(len(listed) * width, rows.chances.dtype), width),
-        rows.items.view(np.uint32),
-        rows.chances,
-        starts,
-        np.empty(2 * starts[-1], np.uint32),
-        np.empty(starts[-1] * is_uncertain),
-    )
-    if is_dense:
-        cuts = [size * task // tasks // 512 * 512 for task in range(tasks)]
-        runs = list(pairwise([*cuts, size]))
-        job.map(lambda run: fill_matrix(rows, first, run[0], run[1], layout.matrix), runs, "Indexing")
-    elif starts[-1]:
-        inner = first + np.searchsorted(starts, starts[-1] * np.arange(1, tasks) // tasks)
-        runs, cursors = (
-            list(pairwise([int(low), *np.clip(inner, low, high).tolist(), int(high)])),
-            starts.copy(),
-        )
-        job.map(lambda run: list_occurrences(rows.offsets, layout, run[0], run[1], cursors), runs, "Indexing")
-    return layout

@@ -77,9 +77,12 @@ class Collector:
         return self.run(
             lambda piece, quota: branches.search(kernel, piece, arguments, quota),
             branches.pieces(roots, divisible, _THREADS_FOR_THE_TOP if self._top else self.job.threads),
+            branches.is_remote,
         )
 
-    def run(self, search: Callable[[Task, Quota], Batch], tasks: Sequence[Task]) -> list[Batch]:
+    def run(
+        self, search: Callable[[Task, Quota], Batch], tasks: Sequence[Task], is_remote: bool = False
+    ) -> list[Batch]:
         """One batch for each task, in order."""
 
         def collect(bar: float, task: Task) -> Batch:
@@ -88,10 +91,10 @@ class Collector:
         doing, batches = f"Finding {self.limit.what}", list[Batch]()
         try:
             if not self._top:
-                return self.job.map(partial(collect, self.bar), tasks, doing)
+                return self.job.map(partial(collect, self.bar), tasks, doing, is_remote)
             while len(batches) < len(tasks):  # common items hold the best rows, so they go first
                 wave = tasks[::-1][len(batches) : 2 * len(batches) + 2]
-                batches += self.job.map(partial(collect, self.bar), wave, doing)
+                batches += self.job.map(partial(collect, self.bar), wave, doing, is_remote)
             return batches[::-1]
         except OverLimit:
             raise self.limit.exceeded() from None

@@ -64,13 +64,6 @@ class Job:
         if isinstance(error, MemoryError):
             raise LimitExceeded("Out of memory. Raise the threshold, or ask for fewer results.") from error
 
-    def widen(self, threads: int) -> None:
-        """Have at least so many threads, for tasks that only wait for other machines. Call between maps."""
-        if self.threads < min(threads, _MOST_THREADS):
-            self.threads = min(threads, _MOST_THREADS)
-            self._pool.shutdown(wait=False)
-            self._pool = ThreadPoolExecutor(self.threads, "pannier")
-
     def workspace(self) -> Workspace:
         """The calling thread's own."""
         thread = threading.get_ident()
@@ -78,8 +71,13 @@ class Job:
             self._workspaces[thread] = Workspace(self.stop)
         return self._workspaces[thread]
 
-    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task], doing: str) -> list[Result]:
-        """The results in the order of the tasks, which also start in that order."""
+    def map(
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], doing: str, only_wait: bool = False
+    ) -> list[Result]:
+        """The results in the order of the tasks, which also start in that order.
+
+        Tasks that `only_wait` for other machines get a thread each.
+        """
         results: list[Any] = [None] * len(tasks)
         waiting, finished = list(enumerate(tasks))[::-1], []
 
@@ -92,7 +90,9 @@ class Job:
                 results[at] = function(task)
                 finished.append(at)
 
-        running = {self._pool.submit(drain) for _ in range(min(self.threads, len(tasks)))}
+        threads = min(_MOST_THREADS if only_wait else self.threads, len(tasks))
+        pool = self._pool if threads <= self.threads else ThreadPoolExecutor(threads, "pannier")
+        running = {pool.submit(drain) for _ in range(threads)}
         while running:
             done, running = wait(running, _HEARTBEAT, FIRST_EXCEPTION)
             for future in done:

@@ -42,21 +42,21 @@ class Piece(NamedTuple):
 
 
 @inline
-def prefers_columns(items: int, rows: int, occurrences: int, like: Array) -> bool:
-    """Whether all pairs of `items` are counted sooner on columns than from their `occurrences`."""
+def prefers_columns(items: int, rows: int, occurrences: int, like: Array, margin: float) -> bool:
+    """Whether all pairs of `items` are counted `margin` times sooner on columns than from `occurrences`."""
     cells = items * width_of(rows, like)
     by_columns = cells / 2 + items * (cells / (16 if cells < _FEW_CELLS else 4) + 3 * items)
     by_lists = occurrences * (30 + 2 * occurrences / max(rows, 1))
-    return by_columns <= by_lists and cells <= 3 * occurrences + _FEW_CELLS
+    return margin * by_columns <= by_lists and cells <= 3 * occurrences + _FEW_CELLS
 
 
 @kernel
-def fill_matrix(rows: Rows, first: int, start: int, stop: int, matrix: Matrix) -> None:
-    """Write the rows from `start`, a multiple of 512, up to `stop` into every column."""
+def fill_matrix(rows: Rows, first: int, matrix: Matrix) -> None:
+    """Write the rows at the start of every column. The cells may begin part of the way into the first."""
     cells, width = matrix
     for at in range(0, len(cells), width):
-        zero(cells[at + width_of(start, cells) : at + width_of(stop, cells)])
-    for row in range(start, stop):
+        zero(cells[at : at + width_of(len(rows.offsets) - 1, cells)])
+    for row in range(len(rows.offsets) - 1):
         entry, begin = rows.offsets[row + 1] - 1, rows.offsets[row]
         while entry >= begin and rows.items[unsigned(entry)] >= first:
             put(cells, (rows.items[unsigned(entry)] - first) * width, row, rows.chances, unsigned(entry))

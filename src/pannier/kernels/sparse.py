@@ -86,7 +86,7 @@ def _search_lists(
 
     # Only on columns does the search for maximal itemsets look ahead, which a dense branch cannot do without.
     must_look_ahead = query.kind == MAXIMAL and 4 * volume >= kept * rows_in(branch)
-    if must_look_ahead or prefers_columns(kept, rows_in(branch), volume, branch.chances):
+    if must_look_ahead or prefers_columns(kept, rows_in(branch), volume, branch.chances, 1.0):
         matrix = to_matrix(branch, items[:kept], table, scratch)
         mask, slots = take(scratch, matrix.width, branch.chances), take(scratch, kept, np.int32)
         own_column(branch, mask)

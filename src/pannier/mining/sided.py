@@ -1,5 +1,6 @@
 """The itemsets that association rules need when their sides are constrained."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -35,14 +36,14 @@ def mine_sided(
     is_anchored = len(anchors) < len(usable) and catalog.counts[anchors].sum() <= _SELECTIVE * len(data)
     if is_anchored:
         usable = np.concatenate([anchors, np.setdiff1d(usable, anchors)])
-    old_ranks, scope = np.arange(len(catalog)), Scope(first)
+    old_ranks, scope = np.arange(len(catalog)), Scope(first, partner_floor=least.floor)
     if not np.array_equal(usable, old_ranks[first:]) or is_anchored:
         first = len(catalog) - len(usable)
         old_ranks[first:] = usable
         new_ranks = np.full(len(catalog), -1, np.int32)
         new_ranks[usable] = np.arange(first, len(catalog))
         roots = new_ranks[anchors] if is_anchored else None
-        scope = Scope(first, roots=roots, rewrite=partial(_rerank, new_ranks=new_ranks))
+        scope = replace(scope, first=first, roots=roots, rewrite=partial(_rerank, new_ranks=new_ranks))
     tree = mine_tree(job, catalog, open_branches(data, job, scope), least, max_size, limit)
     if is_anchored:
         counter = Counter(job, catalog, open_branches(data, job, Scope(catalog.first_reaching(least.floor))))

@@ -1,0 +1,49 @@
+"""A first pass that counts pairs, so that a branch travels without the items that it meets too seldom."""
+
+import numpy as np
+from distributed import Future
+
+from pannier.cluster.parcels import Parcel
+from pannier.cluster.projection import rows_of
+from pannier.cluster.tasks import Tasks
+from pannier.cluster.transactions import ClusterTransactions, Part
+from pannier.execution.branches import Scope
+from pannier.kernels.projection import Sieve, count_pairs
+from pannier.model.arrays import Reals
+
+NEARLY = 1 - 1e-9  # the kernel adds the same chances in another order
+_CELLS_FOR_A_FREQUENT_PAIR = 8
+_MOST_CELLS = 1 << 21
+_GOLDEN = (5**0.5 - 1) / 2  # spreads the multiples of a stride evenly
+
+
+def sieve_of(
+    tasks: Tasks, data: ClusterTransactions, scope: Scope, roots: range, pairs: int
+) -> "Future[Parcel] | None":
+    """The sieve for rows with about so many pairs in all, unless it would let most of them pass."""
+    floors = np.broadcast_to(scope.partner_floor, len(data.catalog)) * NEARLY
+    if (floor := floors[roots.start : roots.stop].min()) < 1:
+        return None
+    matter = len(data.catalog) - scope.first
+    wanted = min(_CELLS_FOR_A_FREQUENT_PAIR * pairs / floor, matter**2, _MOST_CELLS)
+    cells = 1 << int(max(wanted - 1, 1)).bit_length()
+    stride = matter if cells >= matter**2 else int(cells * _GOLDEN) | 1
+    shape = tasks.send((scope, cells, Sieve(np.empty(0), stride, floors)))
+    counts = tasks.fold(sum, [tasks.submit(_count, part, shape) for part in data.parts])
+    is_worth_it = tasks.results([tasks.submit(_holds_back_most, counts, floor)], "Counting pairs")[0]
+    return tasks.submit(_filled, counts, shape) if is_worth_it else None
+
+
+def _count(part: Part, shape: Parcel) -> Reals:
+    scope, cells, sieve = shape.contents
+    counts = np.zeros(cells)
+    count_pairs(rows_of(part, scope), scope.first, sieve._replace(cells=counts))
+    return counts
+
+
+def _holds_back_most(counts: Reals, floor: float) -> bool:
+    return bool(2 * counts[counts < floor].sum() > counts.sum())
+
+
+def _filled(counts: Reals, shape: Parcel) -> Parcel:
+    return Parcel.of(shape.contents[2]._replace(cells=counts))
