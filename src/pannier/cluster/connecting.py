@@ -18,8 +18,7 @@ _IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 _SETTINGS = {
     "distributed.worker.multiprocessing-method": "spawn",  # Polars hangs after a fork
     "distributed.p2p.comm.buffer": "64 MiB",  # the default, 1 GiB, is all that a small worker has
-    "distributed.worker.memory.target": 0.3,  # spill early, to leave room for the commonest item's branch
-    "distributed.worker.memory.spill": 0.7,
+    "distributed.worker.memory.target": 0.3,  # spill early, to leave room for a group of branches
     "distributed.worker.memory.pause": False,  # with nothing left to spill, a paused worker waits for ever
     "distributed.scheduler.work-stealing-interval": "100ms",
 }
