@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from contents import baskets, chances
 
+import pannier
 from pannier import InputError, Transactions
 
 AB_A_B = [["a", "b"], ["a"], ["b"]]
@@ -149,3 +150,52 @@ def test_a_zip_archive_is_no_workbook(read):
 
 def test_the_index_of_a_series_gives_the_ids():
     assert Transactions.from_baskets(pd.Series([["a"], ["b"]], index=["p", "q"])).ids == ["p", "q"]
+
+
+def test_a_survey_of_own_names_needs_only_one_gap(read):
+    data = read("tea,milk,jam\n" + "tea,milk,\ntea,,\ntea,milk,jam\n" * 10 + ",milk,\n")
+    assert baskets(data) == [["milk", "tea"], ["tea"], ["jam", "milk", "tea"]] * 10 + [["milk"]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "advice", "expected"),
+    [
+        (["1", "0", "0", "1"], "--probability mutated", [{"a": 1}, {"b": 1}]),
+        (["yes", "no", "yes", "yes"], "--probability mutated", [{"a": 1}, {"a": 1, "b": 1}]),
+        (["0.5", "1", "1", "1"], "--probability mutated", [{"a": 0.5, "b": 1}, {"a": 1, "b": 1}]),
+        (["3", "0", "0", "2"], "delete the rows where it is 0", None),
+    ],
+)
+def test_a_melted_matrix_is_not_read_as_everything_everywhere(read, cells, advice, expected):
+    text = "order,item,mutated\n1,a,{}\n1,b,{}\n2,a,{}\n2,b,{}\n".format(*cells)
+    with pytest.raises(InputError, match=advice):
+        read(text)
+    assert baskets(read(text, probability=False)) == [["a", "b"]] * 2
+    if expected:
+        assert chances(read(text, probability="mutated")) == expected
+
+
+def test_a_melted_matrix_of_numbered_items_in_parquet(tmp_path):
+    rows = pl.DataFrame({"order": [1, 2, 1, 2], "item": [7, 7, 30, 30], "seen": [True, True, True, False]})
+    rows.write_parquet(path := tmp_path / "melted.parquet")
+    with pytest.raises(InputError, match="--probability seen"):
+        pannier.read(path)
+    assert baskets(pannier.read(path, probability="seen")) == [[7, 30], [7]]
+
+
+def test_a_flag_beside_ordinary_long_rows_is_left_alone(read):
+    assert baskets(read("order,item,reordered\n1,a,0\n1,b,1\n2,a,1\n3,b,0\n")) == AB_A_B
+    assert baskets(read("order,item,quantity,note\n1,a,2,\n1,b,1,\n2,a,1,\n2,b,5,\n")) == [["a", "b"]] * 2
+
+
+@pytest.mark.parametrize(("title", "copies"), [("Sales in May", 1), ("May sales", 30)])
+def test_a_title_straight_above_baskets(read, title, copies):
+    rows = "whole milk,tea\ntea\nwhole milk\n" * copies
+    with pytest.raises(InputError, match="may be a title or a basket"):
+        read(f"{title}\n{rows}")
+    assert len(read(f"# {title}\n{rows}")) == len(read(f"{title}\n{rows}", **BASKETS)) - 1 == 3 * copies
+
+
+def test_a_first_basket_of_one_ordinary_item_is_no_title(read):
+    assert baskets(read("whole milk\na,b\na\nb\n")) == [["whole milk"], *AB_A_B]
+    assert len(read("whole milk\n" + "a,b\na\n" * 3000 + "a, whole milk\n")) == 6002

@@ -72,5 +72,5 @@ def _draft_grid(everything: Grid, given: Options, is_dat: bool) -> Draft:
         return matrix
     draft = read_baskets(headed, given, is_sure=is_dat)
     if not draft.summary.notes:
-        refuse_title(sample, blank[blank < 8].tolist())
+        refuse_title(sample, blank[blank < 8].tolist(), draft)
     return draft

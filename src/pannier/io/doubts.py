@@ -4,12 +4,17 @@ import re
 from collections import Counter
 from itertools import chain, zip_longest
 
+import numpy as np
+import polars as pl
+
 from pannier.io.baskets import LIST_LITERAL
 from pannier.io.grid import Row
 from pannier.io.header import filled, header_row
 from pannier.io.inference import has_gaps, is_chance
 from pannier.io.names import is_id_name, is_integer, is_number
+from pannier.model.draft import Draft
 from pannier.model.errors import InputError
+from pannier.model.labels import clean_items
 from pannier.model.text import option, quoted
 
 _LIST = re.compile(rf"{LIST_LITERAL}|\(['\"].*\)$")
@@ -44,15 +49,26 @@ def why_not_baskets(sample: list[Row], separator: str, *, is_ragged: bool) -> st
     return None
 
 
-def refuse_title(sample: list[Row], blank_rows: list[int]) -> None:
-    """Baskets have no header, so words that stand alone above an empty row may be a title or an item."""
+def refuse_title(sample: list[Row], blank_rows: list[int], baskets: Draft) -> None:
+    """Baskets have no header, so words that stand alone in the first row may be a title or an item."""
     first, *others = sample
-    stands_apart = 0 < len(blank_rows) < 3 and 0 not in blank_rows and len(others) > 2
-    if stands_apart and len(first) == 1 and " " in first[0] and first[0] not in chain(*others):
+    if len(first) > 1 or " " not in first[0] or len(others) < 3 or first[0] in chain(*others):
+        return
+    stands_apart = 0 < len(blank_rows) < 3 and 0 not in blank_rows
+    is_wordy = first[0].count(" ") > max(1, *(cell.count(" ") for cell in chain(*others)))
+    if stands_apart or is_wordy or _is_a_rarity(first[0], baskets):
         raise InputError(
             f"The first line, {quoted(first[0])}, may be a title or a basket. If it is a title, start it "
             f"with # and a space. If it is a basket, add {option('layout', 'baskets')}."
         )
+
+
+def _is_a_rarity(item: str, baskets: Draft) -> bool:
+    """Whether an item comes only once, though that is true of under one entry in a hundred."""
+    times = np.bincount(baskets.entries.items, minlength=len(baskets.names))
+    items = pl.DataFrame({"item": clean_items(baskets.names), "times": times}).drop_nulls()
+    singles = items.group_by("item").sum().filter(times=1)["item"]
+    return item in singles and 100 * len(singles) < items["times"].sum()
 
 
 def _looks_like_table(header: Row, rows: list[Row]) -> bool:

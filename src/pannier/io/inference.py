@@ -180,12 +180,20 @@ def has_gaps(rows: list[Row]) -> bool:
     return 10 * sum("" in row for row in rows) > len(rows)
 
 
+def _repeats_names(names: Sequence[Any], rows: list[Row]) -> bool:
+    """Whether each cell is empty or its column's name, with a gap somewhere, which baskets would not have."""
+    cells = (pair for row in rows for pair in zip_longest(row, names, fillvalue=""))
+    return any("" in row for row in rows) and all(cell in ("", name) for cell, name in cells)
+
+
 def as_values(names: Sequence[Any], rows: list[Row], given: Options) -> list[Row]:
     """The rows with placeholders empty, and with 1 for each mark unless marks could be items of baskets."""
     if not names:
         return rows
     marks = {*TICKS, *CROSSES}
-    is_table = given.layout is not None or is_id_name(names[0]) or has_gaps(rows)
+    is_table = (
+        given.layout is not None or is_id_name(names[0]) or has_gaps(rows) or _repeats_names(names, rows)
+    )
     is_table = is_table or any(sum(cell in marks for cell in row) > 1 for row in rows)
     meanings = dict.fromkeys(marks if is_table else (), "1") | dict.fromkeys(placeholders(names, given), "")
     columns = list(zip_longest(names, *rows, fillvalue=""))

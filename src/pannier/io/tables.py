@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import polars as pl
 
 from pannier.io.baskets import LIST_LITERAL, draft_list_column
@@ -23,7 +24,7 @@ from pannier.model.chances import numbers
 from pannier.model.draft import Draft
 from pannier.model.errors import InputError, LimitExceeded
 from pannier.model.labels import clean_text, is_text
-from pannier.model.layouts.long import Roles, draft_long
+from pannier.model.layouts.long import draft_long
 from pannier.model.layouts.matrix import draft_table, other_columns
 from pannier.model.layouts.records import draft_records
 from pannier.model.table import Table, as_text, holds_lists
@@ -124,16 +125,35 @@ def read_long(table: Table, given: Options) -> Draft:
                 f"To split it, add {options(layout='baskets', item=draft.summary.item)}. "
                 f"To keep each cell as one item, add {option('layout', 'long')}."
             )
-    return draft if given.certain else draft.described(*_unused_probabilities(table, roles))
+    if given.certain or roles.probability is not None:
+        return draft
+    unused = other_columns(table, [*roles.transaction, roles.item])[:50]
+    _refuse_melted_matrix(table, unused, draft)
+    return draft.described(*_unused_probabilities(table, unused))
 
 
-def _unused_probabilities(table: Table, roles: Roles) -> list[str]:
+def _refuse_melted_matrix(table: Table, unused: list[int], draft: Draft) -> None:
+    """Where the transactions list all the items, another column must say which are present."""
+    sizes = np.diff(draft.entries.offsets)
+    largest = sizes.max(initial=0)
+    is_even = min(len(sizes), largest) > 1 and 10 * (sizes == largest).sum() >= 9 * len(sizes)
+    if not is_even or np.count_nonzero(np.bincount(draft.entries.items)) > largest:
+        return
+    for position in unused:
+        values, name = numbers(table.column(position), empty=0, words=True), table.names[position]
+        is_unit = ((values >= 0) & (values <= 1)).all()
+        if (values > 0).any() and ((is_unit and (values < 1).any()) or (values == 0).sum() > 1):
+            fix = f"add {option('probability', name)}" if is_unit else "delete the rows where it is 0"
+            raise InputError(
+                f"The transactions list all the items, so {quoted(name)} may say which are present. "
+                f"If it does, {fix}. If every row counts, add {NO_PROBABILITY}."
+            )
+
+
+def _unused_probabilities(table: Table, unused: list[int]) -> list[str]:
     """Say so if data read as certain has a column that looks like probabilities."""
-    if roles.probability is not None:
-        return []
-    others = other_columns(table, [*roles.transaction, roles.item])[:50]
     for position, column in zip(
-        others, table.fetch(others, slice(0, min(table.height, _SAMPLE_ROWS))), strict=True
+        unused, table.fetch(unused, slice(0, min(table.height, _SAMPLE_ROWS))), strict=True
     ):
         values = numbers(column)
         if ((values >= 0) & (values <= 1)).all() and (values % 1).any():
