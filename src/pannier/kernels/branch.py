@@ -85,6 +85,15 @@ def entries_of(branch: Branch, row: int) -> tuple[int, int]:
     return unsigned(branch.spans[unsigned(2 * row)]), unsigned(branch.spans[unsigned(2 * row + 1)])
 
 
+@inline
+def weigh_by_last(branch: Branch, last: int) -> None:
+    """Join the last of all ranks to the itemset of an uncertain branch."""
+    for row in range(rows_in(branch)):
+        begin, end = entries_of(branch, row)
+        entry = signed(end) - 1
+        branch.weights[row] *= branch.chances[entry] if begin < end and branch.items[entry] == last else 0.0
+
+
 @helper
 def tally(branch: Branch, table: Table, floor: float, skip: Ints, scratch: Longs) -> Partners:
     """The items, other than `skip`, whose count in the branch reaches `floor`, which is above 0."""

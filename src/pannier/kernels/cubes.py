@@ -28,7 +28,11 @@ _COUNTLESS = 2.0**47  # more rows than any memory holds
 
 
 class Query(NamedTuple):
-    """What to search for. The ranks in `given` belong to every itemset and are gone from the rows."""
+    """What to search for.
+
+    The ranks in `given` belong to every itemset. The last is the last of all ranks, and stands in the rows
+    for them all. Its branch has the itemset of the given ranks alone.
+    """
 
     kind: int
     floor: float

@@ -24,9 +24,11 @@ from pannier.kernels.growth import (
     begin,
     ends_here,
     extend,
+    first_node,
     is_likely,
     is_out_of_size,
     is_wanted,
+    joins_given,
     may_descend,
     probability_of,
     report_once,
@@ -60,21 +62,24 @@ def mine_columns(
     layout: Layout, piece: Piece, query: Query, odds: Odds | None, sink: Sink, scratch: Longs
 ) -> None:
     """Report the frequent itemsets whose rarest item is in `piece`."""
-    search, root = begin(layout, piece, query, sink, scratch)
+    search = begin(layout, piece, query, sink, scratch)
     size = layout.stop - layout.first
     ranks, others = take(scratch, size, np.int32), take(scratch, size, np.int32)
     for slot in range(size):
         ranks[slot] = layout.first + slot
-    mark = scratch[TOP]
+    mark, free = scratch[TOP], size - (len(query.given) > 0)
     for slot in range(piece.first - layout.first, piece.stop - layout.first):
         scratch[TOP], mask = mark, column(layout.matrix, slot)
+        if joins_given(query, ranks[slot]):
+            mask = take(scratch, len(mask), mask)
+            intersect(column(layout.matrix, slot), column(layout.matrix, free), mask)
         count, variance = measure(mask)
         probability = probability_of(mask, count, variance, odds, scratch)
         if is_wanted(search, count, probability, odds):
             for at in range(size - 1):
                 others[at] = at + (at >= slot)
-            node = extend(search.trail, root, ranks[slot], count, variance, probability)
-            slots = others[0 if layout.looks_back else slot : size - 1]
+            node = first_node(search, ranks[slot], count, variance, probability)
+            slots = others[0 if layout.looks_back else slot : free - (slot < free)]
             search_columns(
                 search,
                 odds,

@@ -30,14 +30,28 @@ class Search(NamedTuple):
 
 
 @helper
-def begin(layout: Layout, piece: Piece, query: Query, sink: Sink, scratch: Longs) -> tuple[Search, Node]:
-    """A search, and the itemset that all its branches grow from."""
+def begin(layout: Layout, piece: Piece, query: Query, sink: Sink, scratch: Longs) -> Search:
+    """A search whose trail starts with the given ranks."""
     given = len(query.given)
     room = layout.stop - layout.first + given + SPARE
     trail = Trail(take(scratch, room, np.int32), take(scratch, room, np.int32), take(scratch, room, np.int32))
     for at in range(given):
         trail.items[at], trail.optional[at] = query.given[at], 0
-    return Search(query, piece, trail, sink), Node(0.0, 0.0, 1.0, given, given, 0)
+    return Search(query, piece, trail, sink)
+
+
+@inline
+def joins_given(query: Query, item: int) -> bool:
+    """Whether a branch counts only together with the given ranks, and is not itself theirs."""
+    return len(query.given) > 0 and item != query.given[-1]
+
+
+@inline
+def first_node(search: Search, item: int, count: float, variance: float, probability: float) -> Node:
+    """The itemset of a branch's own item, with the given ranks."""
+    given = len(search.query.given)
+    held = given if joins_given(search.query, item) else max(given - 1, 0)
+    return extend(search.trail, Node(0.0, 0.0, 1.0, held, held, 0), item, count, variance, probability)
 
 
 @inline

@@ -15,6 +15,7 @@ from pannier.kernels.branch import (
     rows_in,
     tally,
     to_matrix,
+    weigh_by_last,
 )
 from pannier.kernels.columns import AS_IT_IS, measure
 from pannier.kernels.cubes import CLOSED, MAXIMAL, NODES, Node, Query, floor_now
@@ -26,9 +27,11 @@ from pannier.kernels.growth import (
     begin,
     ends_here,
     extend,
+    first_node,
     is_likely,
     is_out_of_size,
     is_wanted,
+    joins_given,
     may_descend,
     probability_of,
     report_once,
@@ -47,15 +50,17 @@ def mine_lists(
     layout: Layout, piece: Piece, query: Query, odds: Odds | None, sink: Sink, scratch: Longs
 ) -> None:
     """Report the frequent itemsets whose rarest item is in `piece`."""
-    search, root = begin(layout, piece, query, sink, scratch)
+    search = begin(layout, piece, query, sink, scratch)
     table = new_table(layout.first, layout.stop, scratch)
     mark = scratch[TOP]
     for item in range(piece.first, piece.stop):
         scratch[TOP] = mark
         branch = open_branch(layout, item, scratch)
+        if not is_bitmap(branch.chances) and joins_given(query, item):
+            weigh_by_last(branch, query.given[-1])
         count, variance, probability = _figures(branch, odds, scratch)
         if is_wanted(search, count, probability, odds):
-            node = extend(search.trail, root, item, count, variance, probability)
+            node = first_node(search, item, count, variance, probability)
             _search_lists(search, odds, node, branch, table, scratch)
 
 

@@ -77,7 +77,7 @@ def frequent_itemsets(
     if len(given) and (given[0] < first or len(given) > (max_size or len(given))):
         scope = Scope(len(catalog))
     elif len(given):
-        scope, places, given = scope_containing(given, first, places)
+        scope, places, given = scope_containing(scope, given, places)
     query = Query(
         _KINDS[kind],
         floor,
