@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -13,6 +14,7 @@ BOTH = [
     ("frequent_itemsets", {"min_count": 12, "kind": "closed"}),
     ("frequent_itemsets", {"min_count": 12, "kind": "maximal"}),
     ("frequent_itemsets", {"min_count": 5, "containing": ["bag", "item 3"]}),
+    ("frequent_itemsets", {"min_count": 8, "containing": "bag", "kind": "closed"}),
     ("association_rules", {"min_count": 20}),
     ("disjunctive_rules", {"min_count": 40}),
     ("drmud", {"minsup1": 0.08, "minsup2": 0.3, "k": 3}),
@@ -107,6 +109,8 @@ def test_progress_is_shown(pairs, monkeypatch, capsys):
         ("frequent_itemsets", {"min_count": 4}, 0.25),
         ("frequent_itemsets", {"min_count": 4, "kind": "closed"}, 0.4),
         ("frequent_itemsets", {"min_count": 4, "kind": "maximal"}, 0.4),
+        ("frequent_itemsets", {"min_count": 4, "containing": "bag"}, 0.25),
+        ("frequent_itemsets", {"min_count": 4, "containing": "bag", "kind": "closed"}, 0.4),
         ("disjunctive_rules", {"min_count": 40, "min_gain": 0.3, "min_alternatives": 1}, 0.7),
     ],
     ids=str,
@@ -135,6 +139,7 @@ def test_with_room_a_row_goes_to_each_worker_once_at_most(pairs, shuffled):
         (False, "disjunctive_rules", {"min_confidence": 0.1, "min_gain": 0.7, "min_alternatives": 1}),
         (True, "frequent_itemsets", {"kind": "maximal"}),
         (True, "frequent_itemsets", {"min_probability": 0.2}),
+        (True, "frequent_itemsets", {"containing": "bag"}),
         (True, "disjunctive_rules", {"min_confidence": 0.1, "min_gain": 0.4, "min_alternatives": 1}),
     ],
     ids=str,
@@ -143,6 +148,9 @@ def test_items_that_meet_too_seldom_do_not_travel_together(
     client, tmp_path, monkeypatch, shuffled, is_uncertain, miner, options
 ):
     local = pannier.datasets.generate_baskets(600, items=100, mean_size=7, patterns=300)
+    if "containing" in options:
+        baskets = local.to_long().group_by("transaction", maintain_order=True).agg("item")["item"]
+        local = pannier.Transactions.from_baskets([[*basket, "bag"] for basket in baskets])
     local = pannier.datasets.with_probabilities(local) if is_uncertain else local
     local.to_long().write_parquet(path := tmp_path / "baskets.parquet")
     local, remote = (pannier.read(path, client=each) for each in (None, client))
@@ -151,6 +159,20 @@ def test_items_that_meet_too_seldom_do_not_travel_together(
     monkeypatch.setattr("pannier.cluster.planning.sieve_of", lambda *_: None)
     mine(remote)
     assert sum(shuffled[0]) < 0.8 * sum(shuffled[1])
+
+
+@pytest.mark.usefixtures("small_tasks")
+def test_sums_that_differ_by_noise_tie_as_they_do_locally(client, tmp_path):
+    random = np.random.default_rng(0)
+    chances = random.uniform(0.1, 1, 300)  # each item has them all, in an order of its own
+    columns = {f"item {number}": random.permutation(chances) for number in range(12)}
+    pl.DataFrame(columns | {"bag": 1.0}).write_parquet(path := tmp_path / "scores.parquet")
+    local, remote = (pannier.read(path, client=each) for each in (None, client))
+    for mine in (
+        partial(pannier.drmud, minsup1=0.5, minsup2=1, k=3),
+        partial(pannier.disjunctive_rules, min_count=100, antecedent="bag", min_confidence=0.7),
+    ):
+        assert_same(mine(remote), mine(local), is_uncertain=True)
 
 
 def test_the_report_is_the_local_one(pairs, tmp_path):

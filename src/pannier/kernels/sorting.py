@@ -7,6 +7,7 @@ from pannier.model.arrays import Array, Ints, Longs, Reals
 SPARE = 16
 """The cells that `sort_into` needs after the values."""
 _MOST_COUNTED = 2048
+_NOISE = 1e-12  # of a key
 
 
 @helper
@@ -31,7 +32,10 @@ def sort_into(values: Ints, size: int, out: Ints) -> None:
 
 @helper
 def order_by_falling(keys: Reals, order: Ints) -> None:
-    """Write the positions of `keys` from the highest key to the lowest. Equal keys keep their order."""
+    """Write the positions of `keys` from the highest key to the lowest. Equal keys keep their order.
+
+    So do those that differ by the noise of summation alone, as the same sum does on another machine.
+    """
     for at in range(len(order)):
         order[at] = at
     _shell_sort(order, keys)
@@ -55,7 +59,8 @@ def _shell_sort(values: Ints, keys: Reals | None) -> None:
 def _goes_before(value: int, other: int, keys: Reals | None) -> bool:
     if keys is None:
         return value < other
-    return bool(keys[value] > keys[other] or (keys[value] == keys[other] and value < other))
+    lead = keys[value] - keys[other]
+    return bool(value < other if abs(lead) <= _NOISE * keys[value] else lead > 0)
 
 
 @kernel
