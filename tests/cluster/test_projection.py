@@ -1,6 +1,7 @@
 """What is sent to each group, against the definition. This needs no cluster."""
 
 from itertools import pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,7 +15,9 @@ from pannier.cluster.parcels import Parcel
 from pannier.cluster.projection import NO_SIEVE, Plan, project, weigh
 from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
-from pannier.kernels.projection import Sieve, count_pairs
+from pannier.execution.job import Job
+from pannier.kernels.projection import Cut, Sieve, Spans, copy_spans, count_pairs, weigh_branches
+from pannier.kernels.sink import Cancelled
 
 
 def as_dicts(rows):
@@ -25,6 +28,13 @@ def as_dicts(rows):
     ]
 
 
+@pytest.fixture(scope="module")
+def no_worker():
+    with mock.patch("pannier.cluster.projection.worker_job", Job):
+        yield
+
+
+@pytest.mark.usefixtures("no_worker")
 @pytest.mark.parametrize("chances", [[1.0], [0.25, 0.5, 1.0]], ids=["certain", "uncertain"])
 @given(
     choice=st.data(), looks_back=st.booleans(), cells=st.sampled_from([0, 4, 64]), shares=st.integers(1, 3)
@@ -37,7 +47,7 @@ def test_a_group_gets_what_its_branches_need(chances, choice, looks_back, cells,
     floors = np.array(choice.draw(st.lists(st.integers(1, 4), min_size=ranks, max_size=ranks)), float)
     sieve = Sieve(np.zeros(cells), ranks, floors) if cells else NO_SIEVE
     if cells:
-        count_pairs(data.rows, scope.first, sieve)
+        count_pairs(data.rows, scope.first, sieve, np.zeros(1, np.int64))
     weights = Weights(*weigh(part, Parcel.of(scope), Parcel.of(sieve), ranks), scope, data.catalog)
     room = choice.draw(st.integers(1, 2000))
     bounds = weights.bounds(range(scope.first, ranks), choice.draw(st.integers(1, 3)), room)
@@ -62,3 +72,18 @@ def test_a_group_gets_what_its_branches_need(chances, choice, looks_back, cells,
             [first, stop]
         )
         assert weights.held(first, stop) <= room or stop == first + 1
+
+
+def test_the_passes_that_are_quadratic_in_a_row_can_be_stopped():
+    rows, stop = Transactions.from_baskets([[1, 2]]).rows, np.ones(1, np.int64)
+    sieve, spans = (
+        Sieve(np.zeros(4), 2, np.ones(2)),
+        Spans(np.zeros(1, np.int64), np.full(1, 2, np.int32), 0, 1),
+    )
+    for run in (
+        lambda: count_pairs(rows, 0, sieve, stop),
+        lambda: weigh_branches(rows, Cut(0, False), sieve, *np.zeros((2, 2), np.int64), stop),
+        lambda: copy_spans(rows, spans, sieve, np.empty(2, np.uint16), rows.chances, stop),
+    ):
+        with pytest.raises(Cancelled):
+            run()

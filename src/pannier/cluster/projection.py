@@ -1,17 +1,20 @@
 """What each transaction adds to the branches of each group of ranks, as in parallel FP-growth."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from pannier.cluster.packing import Packed, keeping, narrowed, pack, unpack
 from pannier.cluster.parcels import Parcel
+from pannier.cluster.stopping import worker_job
 from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
+from pannier.execution.job import Job
 from pannier.execution.parts import split_rows
-from pannier.kernels.projection import Cut, Sieve, copy_spans, list_spans, weigh_branches
-from pannier.model.arrays import Array, Ints, Longs, Rows, offsets_of
+from pannier.kernels.projection import Cut, Sieve, Spans, copy_spans, list_spans, weigh_branches
+from pannier.model.arrays import Array, Longs, Rows, offsets_of
 
 NO_SIEVE = Sieve(np.empty(0), 0, np.empty(0))
 
@@ -34,7 +37,9 @@ def rows_of(part: Part, scope: Scope) -> Rows:
 def weigh(part: Part, scope: Parcel, sieve: Parcel, ranks: int) -> Longs:
     """Two rows, by rank: the transactions in its branch, and the entries."""
     totals = np.zeros((2, ranks), np.int64)
-    weigh_branches(rows_of(part, scope.contents), _cut(scope.contents), sieve.contents, *totals)
+    rows, cut = rows_of(part, scope.contents), _cut(scope.contents)
+    with worker_job() as job:
+        weigh_branches(rows, cut, sieve.contents, totals[0], totals[1], job.stop)
     return totals
 
 
@@ -49,19 +54,21 @@ def project(number: int, part: Part, plan: Parcel, sieve: Parcel) -> Iterator[Pa
     firsts = offsets_of(spans)
     starts, sizes = np.empty(firsts[-1], np.int64), np.empty(firsts[-1], np.int32)
     list_spans(rows, _cut(scope), group_of, firsts[:-1].copy(), starts, sizes)
-    for group in range(groups):
-        own, roots = slice(*firsts[group : group + 2]), range(*bounds[group : group + 2])
-        block = spans_of(rows, starts[own], sizes[own], ranks, roots, sieve.contents)
-        if group in partners:
-            block = pack(keeping(unpack([block]), partners[group][block.items]))
-        yield block
+    with worker_job() as job:
+        for group, roots in enumerate(pairwise(bounds.tolist())):
+            own = slice(*firsts[group : group + 2])
+            block = spans_of(job, rows, Spans(starts[own], sizes[own], *roots), ranks, sieve.contents)
+            if group in partners:
+                block = pack(keeping(unpack([block]), partners[group][block.items]))
+            yield block
 
 
-def spans_of(rows: Rows, starts: Longs, sizes: Ints, ranks: int, roots: range, sieve: Sieve) -> Packed:
-    """New rows, each what the roots need of a run of the entries of the old."""
-    sizes, items = sizes.copy(), np.empty(sizes.sum(), np.uint16 if ranks <= 1 << 16 else np.uint32)
+def spans_of(job: Job, rows: Rows, spans: Spans, ranks: int, sieve: Sieve) -> Packed:
+    """New rows, each what its branches need of a run of the entries of the old."""
+    sizes = spans.sizes.copy()
+    items = np.empty(sizes.sum(), np.uint16 if ranks <= 1 << 16 else np.uint32)
     chances = np.empty(len(items) if len(rows.chances) else 0, rows.chances.dtype)
-    kept = copy_spans(rows, starts, sizes, roots.start, roots.stop, sieve, items, chances)
+    kept = copy_spans(rows, spans._replace(sizes=sizes), sieve, items, chances, job.stop)
     if kept < len(items):
         items, chances = items[:kept].copy(), chances[:kept].copy()
     return Packed(narrowed(sizes), items, chances)

@@ -5,6 +5,7 @@ from distributed import Future
 
 from pannier.cluster.parcels import Parcel
 from pannier.cluster.projection import rows_of
+from pannier.cluster.stopping import worker_job
 from pannier.cluster.tasks import Tasks
 from pannier.cluster.transactions import ClusterTransactions, Part
 from pannier.execution.branches import Scope
@@ -28,22 +29,22 @@ def sieve_of(
     wanted = min(_CELLS_FOR_A_FREQUENT_PAIR * pairs / floor, matter**2, _MOST_CELLS)
     cells = 1 << int(max(wanted - 1, 1)).bit_length()
     stride = matter if cells >= matter**2 else int(cells * _GOLDEN) | 1
-    shape = tasks.send((scope, cells, Sieve(np.empty(0), stride, floors)))
-    counts = tasks.fold(sum, [tasks.submit(_count, part, shape) for part in data.parts])
+    empty, sent = tasks.send(Sieve(np.empty(0), stride, floors)), tasks.send(scope)
+    counts = tasks.fold(sum, [tasks.submit(_count, part, sent, empty, cells) for part in data.parts])
     is_worth_it = tasks.results([tasks.submit(_holds_back_most, counts, floor)], "Counting pairs")[0]
-    return tasks.submit(_filled, counts, shape) if is_worth_it else None
+    return tasks.submit(_filled, empty, counts) if is_worth_it else None
 
 
-def _count(part: Part, shape: Parcel) -> Reals:
-    scope, cells, sieve = shape.contents
-    counts = np.zeros(cells)
-    count_pairs(rows_of(part, scope), scope.first, sieve._replace(cells=counts))
-    return counts
+def _count(part: Part, scope: Parcel, empty: Parcel, cells: int) -> Reals:
+    sieve: Sieve = empty.contents._replace(cells=np.zeros(cells))
+    with worker_job() as job:
+        count_pairs(rows_of(part, scope.contents), scope.contents.first, sieve, job.stop)
+    return sieve.cells
 
 
 def _holds_back_most(counts: Reals, floor: float) -> bool:
     return bool(2 * counts[counts < floor].sum() > counts.sum())
 
 
-def _filled(counts: Reals, shape: Parcel) -> Parcel:
-    return Parcel.of(shape.contents[2]._replace(cells=counts))
+def _filled(empty: Parcel, counts: Reals) -> Parcel:
+    return Parcel.of(empty.contents._replace(cells=counts))

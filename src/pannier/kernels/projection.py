@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from pannier.kernels.jit import inline, kernel
 from pannier.kernels.lanes import is_bitmap, prefetch, signed, unsigned
+from pannier.kernels.sink import heed
 from pannier.model.arrays import Array, Ints, Longs, Reals, Rows
 
 
@@ -27,19 +28,31 @@ class Sieve(NamedTuple):
     """By rank: the count that an item must reach in its branch."""
 
 
+class Spans(NamedTuple):
+    """Runs of entries for the branches of the ranks from `low` up to `high`. Each holds one of those."""
+
+    starts: Longs
+    sizes: Ints
+    low: int
+    high: int
+
+
 @kernel
-def count_pairs(rows: Rows, first: int, sieve: Sieve) -> None:
+def count_pairs(rows: Rows, first: int, sieve: Sieve, stop: Longs) -> None:
     """Add each row's pairs of ranks from `first` to the sieve."""
     for row in range(len(rows.offsets) - 1):
         begin, end = _from_rank(rows, row, first)
         for rarer in range(begin, end):
+            heed(stop)
             rank, chance = rows.items[unsigned(rarer)], _chance(rows, rarer)
             for entry in range(rarer + 1, end):
                 sieve.cells[_cell(sieve, rank, rows.items[unsigned(entry)])] += chance * _chance(rows, entry)
 
 
 @kernel
-def weigh_branches(rows: Rows, cut: Cut, sieve: Sieve, occurrences: Longs, entries: Longs) -> None:
+def weigh_branches(
+    rows: Rows, cut: Cut, sieve: Sieve, occurrences: Longs, entries: Longs, stop: Longs
+) -> None:
     """Add to each rank the rows of its branch, and the entries in them that pass the sieve."""
     for row in range(len(rows.offsets) - 1):
         begin, end = _from_rank(rows, row, cut.first)
@@ -47,6 +60,7 @@ def weigh_branches(rows: Rows, cut: Cut, sieve: Sieve, occurrences: Longs, entri
             root, start = rows.items[unsigned(own)], begin if cut.looks_back else own
             size = end - start
             if len(sieve.cells):
+                heed(stop)
                 size = 0
                 for entry in range(start, end):
                     size += _needs(sieve, root, rows.items[unsigned(entry)])
@@ -74,15 +88,11 @@ def list_spans(rows: Rows, cut: Cut, group_of: Ints, cursors: Longs, starts: Lon
 
 
 @kernel
-def copy_spans(
-    rows: Rows, starts: Longs, sizes: Ints, low: int, high: int, sieve: Sieve, items: Array, chances: Array
-) -> int:
-    """Copy what the branches of the ranks from `low` up to `high` need of each span, and say how much.
-
-    Each span holds one of those ranks. The `sizes` shrink to what was copied.
-    """
-    written = 0
+def copy_spans(rows: Rows, spans: Spans, sieve: Sieve, items: Array, chances: Array, stop: Longs) -> int:
+    """Copy what their branches need of the spans, and say how much. The sizes shrink to what was copied."""
+    (starts, sizes, low, high), written = spans, 0
     for span in range(len(starts)):
+        heed(stop)
         ahead = starts[unsigned(min(span + 8, len(starts) - 1))]
         prefetch(rows.items, ahead)
         if not is_bitmap(rows.chances):

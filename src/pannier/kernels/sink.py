@@ -46,9 +46,14 @@ def is_raised(flag: Longs) -> bool:
 
 
 @inline
-def checkpoint(sink: Sink) -> None:
-    if is_raised(sink.stop):
+def heed(stop: Longs) -> None:
+    if is_raised(stop):
         raise Cancelled
+
+
+@inline
+def checkpoint(sink: Sink) -> None:
+    heed(sink.stop)
 
 
 @inline
