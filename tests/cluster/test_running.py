@@ -1,12 +1,14 @@
 """Lost workers, Ctrl-C, and what a cluster leaves open or behind."""
 
 import _thread
+import copy
 import gc
 import os
 import signal
 import socket
 import threading
-from concurrent.futures import Future
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import dask
 import psutil
@@ -89,6 +91,18 @@ def test_ctrl_c_stops_the_workers_and_frees_the_shuffle(client, tmp_path, eventu
     assert interrupted.traceback  # which still refers to the job's futures
     assert len(pannier.frequent_itemsets(data, min_count=59)) == 60
     assert client.run(os.getpid) == pids
+
+
+def test_miners_at_once_leave_the_settings_of_dask_alone(client, read_receipts, monkeypatch):
+    data, before = read_receipts(client=client), copy.deepcopy(dask.config.config)
+    submit = client.submit  # a slow one makes the threads overlap
+    monkeypatch.setattr(
+        client, "submit", lambda *args, **kwargs: time.sleep(0.005) or submit(*args, **kwargs)
+    )
+    with ThreadPoolExecutor(6) as pool:
+        results = list(pool.map(lambda _: pannier.frequent_itemsets(data, min_count=60), range(12)))
+    assert all(results[0].equals(each) for each in results)
+    assert dask.config.config == before
 
 
 @pytest.mark.parametrize("way", ["small_tasks", "peer_to_peer"])

@@ -20,6 +20,7 @@ from pannier.model.errors import InputError, LimitExceeded
 FREES_MEMORY = 1
 """The priority of a task that should use up its arguments before more of their kind are made."""
 _FAN_IN = 8
+_CONFIGURING = threading.Lock()  # Dask's settings are global, and two changes that overlap would stay
 
 
 sizeof.register(pl.Series, pl.Series.estimated_size)  # Dask spills by size, and does not know Polars
@@ -63,7 +64,7 @@ class Tasks:
 
     def send(self, value: object) -> "Future[Parcel]":
         """Put a value on the cluster once. Unlike a scattered one, it outlives the worker that holds it."""
-        with self._lock, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+        with _CONFIGURING, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             return self.submit(_itself, Parcel.of(value))
 
     def fold(self, function: Callable[[list[Any]], Any], futures: "Sequence[Future[Any]]") -> "Future[Any]":
