@@ -1,6 +1,7 @@
 """The branches of transactions on a cluster: shuffled to the workers in groups of neighbouring ranks."""
 
 import threading
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -81,12 +82,7 @@ class _Shuffled:
         if not self._bounds[0] <= whole[0].first < whole[0].stop <= self._bounds[-1]:
             self._shuffle(range(whole[0].first, whole[0].stop))
         pieces = share_out(self._scope, self._occurrences, roots, divisible, self._tasks.slots)
-        return [
-            piece._replace(first=max(piece.first, int(first)), stop=min(piece.stop, int(stop)))
-            for piece in pieces
-            for group in range(self._group_of(piece.first), self._group_of(piece.stop - 1) + 1)
-            for first, stop in [self._bounds[group : group + 2]]
-        ]
+        return [each for piece in pieces for each in self._by_group(piece)]
 
     def search(self, kernel: Kernel, piece: Piece, arguments: tuple[Any, ...], quota: Quota) -> Batch:
         group, search = self._group_of(piece.first), self._spread.sent(kernel, arguments)
@@ -103,6 +99,10 @@ class _Shuffled:
 
     def _group_of(self, rank: int) -> int:
         return int(np.searchsorted(self._bounds, rank, side="right")) - 1
+
+    def _by_group(self, piece: Piece) -> list[Piece]:
+        cuts = np.unique(np.clip(self._bounds, piece.first, piece.stop)).tolist()
+        return [piece._replace(first=first, stop=stop) for first, stop in pairwise(cuts)]
 
     def _shuffle(self, roots: range) -> None:
         tasks, data = self._tasks, self._spread.data

@@ -29,23 +29,23 @@ def plan_shuffle(tasks: Tasks, data: ClusterTransactions, scope: Scope, roots: r
     parts, ranks, workers = data.parts, len(data.catalog), len(tasks.workers)
     sent, sieve, room = tasks.send(scope), tasks.send(NO_SIEVE), tasks.memory.for_group
 
-    def weigh_all() -> Weights:
+    def weigh_all(sieve: "Future[Parcel]") -> Weights:
         totals = tasks.fold(sum, [tasks.submit(weigh, part, sent, sieve, ranks) for part in parts])
         occurrences, entries = tasks.results([totals], "Weighing branches")[0]
         return Weights(occurrences, entries, scope, data.catalog)
 
-    def cut() -> tuple[Longs, int]:
+    def cut(weights: Weights, room: int) -> tuple[Longs, int]:
         bounds = weights.bounds(roots, workers, room)
         return bounds, 1 + _COPIES_ON_THE_WAY * weights.volume(bounds) // (room * len(parts))
 
-    weights = weigh_all()
-    if len(cut()[0]) > workers + 1 and (counted := sieve_of(tasks, data, scope, roots, weights.pairs)):
-        sieve = counted
-        weights = weigh_all()
-    bounds, shares = cut()
+    weights = weigh_all(sieve)
+    is_large = len(weights.bounds(roots, workers, room)) > workers + 1
+    if is_large and (counted := sieve_of(tasks, data, scope, roots, weights.pairs)):
+        sieve, weights = counted, weigh_all(counted)
+    bounds, shares = cut(weights, room)
     if is_peer_to_peer(len(parts) * shares, len(bounds) - 1):
         room //= _COPIES_ON_THE_WAY
-        bounds, shares = cut()
+        bounds, shares = cut(weights, room)
     heavy = {at: root for at, root in enumerate(bounds[:-1].tolist()) if weights.held(root, root + 1) > room}
     partners = _thin(tasks, data, sent, heavy) if scope.looks_back else {}
     return Planned(Plan(scope, ranks, bounds, shares, partners), sieve, weights.occurrences)

@@ -95,7 +95,9 @@ def search_part(part: Part, piece: Piece, quota: Quota, search: Parcel, *argumen
     rows, occurrences = rows_of(part, scope), np.zeros(search.contents.ranks, np.int64)
     np.add.at(occurrences, rows.items, 1)  # bincount would first copy the items at twice their width
     with worker_job() as job:
-        layout = lay_out(job, rows, occurrences, _reach(scope, roots, occurrences), roots, scope.looks_back)
+        layout = lay_out(
+            job, rows, occurrences, _reach(scope, roots, len(occurrences)), roots, scope.looks_back
+        )
         return _run(job, _finished(job, layout), piece, quota, search.contents, arguments)
 
 
@@ -104,15 +106,15 @@ def add_figures(batches: list[Batch]) -> Batch:
 
 
 def _lay_out_group(job: Job, blocks: list[Packed], occurrences: Longs, roots: range, scope: Scope) -> Layout:
-    ranks, like = _reach(scope, roots, occurrences), blocks[0].chances
+    ranks, like = _reach(scope, roots, len(occurrences)), blocks[0].chances
     sizes, entries = [len(block.sizes) for block in blocks], sum(len(block.items) for block in blocks)
     if is_dense(ranks, sum(sizes), entries, like):  # as the commonest items are, whose rows would not fit
         return as_columns(job, lambda at: unpack([blocks[at]]), sizes, like, ranks, scope.looks_back)
     return as_lists(job, unpack(blocks), occurrences, ranks, roots, scope.looks_back)
 
 
-def _reach(scope: Scope, roots: range, occurrences: Longs) -> range:
-    return range(scope.first if scope.looks_back else roots.start, len(occurrences))
+def _reach(scope: Scope, roots: range, ranks: int) -> range:
+    return range(scope.first if scope.looks_back else roots.start, ranks)
 
 
 def _finished(job: Job, layout: Layout) -> Layout:
