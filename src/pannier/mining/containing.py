@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from pannier.execution.branches import Scope
-from pannier.model.arrays import Ints, Rows, offsets_of
+from pannier.kernels.folding import fold_rows
+from pannier.model.arrays import Ints, Rows
 
 
 def scope_containing(scope: Scope, required: Ints, places: Ints) -> tuple[Scope, Ints, Ints]:
@@ -23,17 +24,7 @@ def scope_containing(scope: Scope, required: Ints, places: Ints) -> tuple[Scope,
 
 
 def _fold(rows: Rows, required: Ints, first: int, last: int) -> Rows:
-    """The rows that hold all of `required`, with one entry of rank `last` in their place."""
-    marked = np.flatnonzero(np.isin(rows.items, required))
-    owners = np.searchsorted(rows.offsets, marked, side="right") - 1
-    is_whole = np.bincount(owners, minlength=len(rows.offsets) - 1) == len(required)
-    folded = marked[is_whole[owners]].reshape(-1, len(required))
-    is_kept = np.repeat(is_whole, np.diff(rows.offsets)) & (rows.items >= first)
-    is_kept[marked] = False
-    entries = np.flatnonzero(is_kept)
-    stops = np.searchsorted(entries, rows.offsets[1:][is_whole])
-    items, chances = rows.items[entries], rows.chances
-    items = np.insert(items - (items > required[-1]), stops, last)
-    if len(chances):
-        chances = np.insert(chances[entries], stops, chances[folded].prod(axis=1))
-    return Rows(offsets_of(np.diff(stops, prepend=0) + 1), items, chances)
+    out = Rows(*map(np.empty_like, rows))
+    kept = fold_rows(rows, required, first, last, out)
+    entries = out.offsets[kept]
+    return Rows(out.offsets[: kept + 1], out.items[:entries], out.chances[:entries])
