@@ -228,7 +228,7 @@ def test_plot_of_a_distribution_and_of_nothing(cli, line):
 
 def test_the_system_answers_ctrl_c_while_a_chart_is_rendered(cli, monkeypatch):
     """The renderer keeps the GIL, so a handler in Python would have to wait for it."""
-    save, handlers, before = pannier.plot.save, [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    save, handlers = pannier.plot.save, []
 
     def watched(chart, path):
         handlers.append(signal.getsignal(signal.SIGINT))
@@ -236,7 +236,7 @@ def test_the_system_answers_ctrl_c_while_a_chart_is_rendered(cli, monkeypatch):
 
     monkeypatch.setattr(pannier.plot, "save", watched)
     cli("itemsets morzy.csv --top 3 --plot chart.html")
-    handlers.append(signal.signal(signal.SIGINT, before))
+    handlers.append(signal.getsignal(signal.SIGINT))
     assert handlers == [signal.SIG_DFL, signal.default_int_handler]
 
 

@@ -22,12 +22,7 @@ def run(line, flags=(), **environment):
 
 def start(line, **environment):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    # A child inherits an ignored SIGINT, as when the tests run in the background, but not a handler.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        return subprocess.Popen([*PANNIER, *line.split()], **pipes, text=True, env=os.environ | environment)
-    finally:
-        signal.signal(signal.SIGINT, before)
+    return subprocess.Popen([*PANNIER, *line.split()], **pipes, text=True, env=os.environ | environment)
 
 
 def interrupt(process, folder, expected_files):
