@@ -24,9 +24,14 @@ def real_data():
     return Path(os.environ["PANNIER_DATA"])
 
 
+def pytest_collection_modifyitems(items):
+    # The cluster then idles beside no other test, and its workers find the kernels compiled.
+    items.sort(key=lambda item: item.path.parent == Path(__file__).with_name("cluster"))
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("compiled") and os.environ.get("NUMBA_DISABLE_JIT") == "1":
-        pytest.skip("too large to run without the JIT")
+        pytest.skip("too slow without the JIT")
 
 
 def pytest_configure(config):

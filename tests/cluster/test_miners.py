@@ -35,6 +35,16 @@ UNCERTAIN = [
     ("disjunctive_rules", {"min_count": 40, "min_probability": 0.6, "top": 5}),
 ]
 CASES = [(False, *case) for case in BOTH + CERTAIN] + [(True, *case) for case in BOTH + UNCERTAIN]
+SIEVED = [
+    (False, "frequent_itemsets", {}),
+    (False, "frequent_itemsets", {"kind": "closed"}),
+    (False, "association_rules", {"min_confidence": 0.1}),
+    (False, "disjunctive_rules", {"min_confidence": 0.1, "min_gain": 0.7, "min_alternatives": 1}),
+    (True, "frequent_itemsets", {"kind": "maximal"}),
+    (True, "frequent_itemsets", {"min_probability": 0.2}),
+    (True, "frequent_itemsets", {"containing": "bag"}),
+    (True, "disjunctive_rules", {"min_confidence": 0.1, "min_gain": 0.4, "min_alternatives": 1}),
+]
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +60,11 @@ def assert_same(found, expected, is_uncertain):
 
 @pytest.mark.parametrize(
     ("way", "is_uncertain", "miner", "options"),
-    [(way, *case) for way in ("client", "small_tasks") for case in CASES]
-    + [("peer_to_peer", *case) for case in CASES[::9]],
+    [
+        pytest.param(way, *case, marks=pytest.mark.compiled if number % 3 else ())
+        for way, cases in {"client": CASES, "small_tasks": CASES, "peer_to_peer": CASES[::9]}.items()
+        for number, case in enumerate(cases)
+    ],
     ids=str,
 )
 def test_a_miner_gives_the_local_result(request, pairs, way, is_uncertain, miner, options):
@@ -132,16 +145,7 @@ def test_with_room_a_row_goes_to_each_worker_once_at_most(pairs, shuffled):
 @pytest.mark.usefixtures("small_tasks")
 @pytest.mark.parametrize(
     ("is_uncertain", "miner", "options"),
-    [
-        (False, "frequent_itemsets", {}),
-        (False, "frequent_itemsets", {"kind": "closed"}),
-        (False, "association_rules", {"min_confidence": 0.1}),
-        (False, "disjunctive_rules", {"min_confidence": 0.1, "min_gain": 0.7, "min_alternatives": 1}),
-        (True, "frequent_itemsets", {"kind": "maximal"}),
-        (True, "frequent_itemsets", {"min_probability": 0.2}),
-        (True, "frequent_itemsets", {"containing": "bag"}),
-        (True, "disjunctive_rules", {"min_confidence": 0.1, "min_gain": 0.4, "min_alternatives": 1}),
-    ],
+    [SIEVED[0], *(pytest.param(*case, marks=pytest.mark.compiled) for case in SIEVED[1:])],
     ids=str,
 )
 def test_items_that_meet_too_seldom_do_not_travel_together(
@@ -161,6 +165,7 @@ def test_items_that_meet_too_seldom_do_not_travel_together(
     assert sum(shuffled[0]) < 0.8 * sum(shuffled[1])
 
 
+@pytest.mark.compiled
 @pytest.mark.usefixtures("small_tasks")
 def test_sums_that_differ_by_noise_tie_as_they_do_locally(client, tmp_path):
     random = np.random.default_rng(0)
@@ -175,6 +180,7 @@ def test_sums_that_differ_by_noise_tie_as_they_do_locally(client, tmp_path):
         assert_same(mine(remote), mine(local), is_uncertain=True)
 
 
+@pytest.mark.compiled
 def test_the_report_is_the_local_one(pairs, tmp_path):
     for name, data in zip(("local.html", "remote.html"), pairs[False], strict=True):
         pannier.report(data, tmp_path / name)

@@ -29,6 +29,7 @@ def running(client):
     return sum(client.run(lambda dask_worker: len(dask_worker.active_threads)).values())
 
 
+@pytest.mark.compiled
 @pytest.mark.parametrize(
     ("way", "moment"), [("small_tasks", "shuffle"), ("peer_to_peer", "shuffle"), ("client", "search")]
 )
@@ -93,6 +94,7 @@ def test_ctrl_c_stops_the_workers_and_frees_the_shuffle(client, tmp_path, eventu
     assert client.run(os.getpid) == pids
 
 
+@pytest.mark.compiled
 def test_miners_at_once_leave_the_settings_of_dask_alone(client, read_receipts, monkeypatch):
     data, before = read_receipts(client=client), copy.deepcopy(dask.config.config)
     submit = client.submit  # a slow one makes the threads overlap
@@ -105,6 +107,7 @@ def test_miners_at_once_leave_the_settings_of_dask_alone(client, read_receipts, 
     assert dask.config.config == before
 
 
+@pytest.mark.compiled
 @pytest.mark.parametrize("way", ["small_tasks", "peer_to_peer"])
 def test_only_the_parts_stay_and_only_as_long_as_the_data(request, client, read_receipts, eventually, way):
     request.getfixturevalue(way)

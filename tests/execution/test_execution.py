@@ -58,7 +58,7 @@ def test_tidy_ties_equal_sums_and_leaves_the_extremes():
     np.testing.assert_array_equal(tidy(extremes), extremes)
 
 
-@pytest.mark.parametrize("is_uncertain", [False, True])
+@pytest.mark.parametrize("is_uncertain", [False, pytest.param(True, marks=pytest.mark.compiled)])
 @pytest.mark.parametrize("search", SEARCHES)
 def test_tiny_buffers_and_many_buckets_change_nothing(search, is_uncertain, monkeypatch):
     data = baskets(is_uncertain)
@@ -100,6 +100,10 @@ def test_a_cube_wider_than_a_word():
     assert sorted(pairs["itemset"].to_list()) == [[a, b] for a in range(70) for b in range(a + 1, 70)]
     nearly_all = pannier.frequent_itemsets([range(70)], min_count=1, min_size=69)
     assert sorted(map(sum, nearly_all["itemset"])) == [*range(2415 - 69, 2416), 2415]
+
+
+@pytest.mark.compiled
+def test_an_itemset_of_thousands_of_items():
     longest = pannier.frequent_itemsets([range(2100)], min_count=1, kind="closed", containing=5)
     assert longest["itemset"].to_list() == [list(range(2100))]
 
