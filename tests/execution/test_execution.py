@@ -2,6 +2,7 @@
 
 import _thread
 import multiprocessing
+import os
 import threading
 import time
 from functools import partial
@@ -18,6 +19,7 @@ from pannier.execution.job import Job
 from pannier.model import memory
 from pannier.model.arrays import tidy
 
+IS_PLAIN_PYTHON = os.environ.get("NUMBA_DISABLE_JIT") == "1"
 FLOATS = st.sampled_from([0.0, -0.0, 1.0, -1.0, 5e-324]) | st.floats(allow_nan=False)
 SEARCHES = {
     "itemsets": lambda data: pannier.frequent_itemsets(data, min_count=2, min_probability=0.3),
@@ -78,13 +80,15 @@ def test_occurrence_lists_agree_with_columns(search, is_uncertain, monkeypatch):
     data = baskets(is_uncertain)
     wanted = SEARCHES[search](data)
     monkeypatch.setattr("pannier.execution.indexing.prefers_columns", lambda *_: False)
-    if isinstance(pannier.kernels.sparse.mine_lists, type(baskets)):  # only plain Python can be patched
+    if IS_PLAIN_PYTHON:  # compiled kernels cannot be patched
         monkeypatch.setattr("pannier.kernels.sparse.prefers_columns", lambda items, *_: items < 3)
     assert_frame_equal(SEARCHES[search](data), wanted, rel_tol=1e-11)
 
 
-@pytest.mark.parametrize("is_uncertain", [False, True])
-def test_columns_are_repacked_and_counted_in_stretches(is_uncertain):
+@pytest.mark.parametrize(("is_uncertain", "by_words"), [(False, False), (False, True), (True, False)])
+def test_columns_are_repacked_and_counted_in_stretches(is_uncertain, by_words, monkeypatch):
+    if IS_PLAIN_PYTHON:  # otherwise the processor decides
+        monkeypatch.setattr("pannier.kernels.repacking._BY_WORDS", by_words)
     random = np.random.default_rng(1)
     matrix = random.random((9000 if not is_uncertain else 600, 14)) < [0.02, *[0.5] * 13]
     matrix = matrix * (random.choice([0.8, 1.0], matrix.shape) if is_uncertain else 1)

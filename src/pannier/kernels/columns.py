@@ -1,6 +1,6 @@
 """Counting on columns: see `lanes` for what a column is."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,17 +10,14 @@ from pannier.kernels.lanes import (
     LANES,
     add_totals,
     both,
-    extract,
     is_bitmap,
     load,
     mass,
     nothing,
-    popcount,
     splat,
     store,
     total,
     unsigned,
-    width_of,
     without,
 )
 from pannier.kernels.scratch import fill, take
@@ -202,49 +199,3 @@ def _add_four(
     add_totals(counts, at, (count0, count1, count2, count3))
     if not is_bitmap(mask):
         add_totals(variances, at, (count0 - square0, count1 - square1, count2 - square2, count3 - square3))
-
-
-@helper
-def possible_rows(mask: Array) -> int:
-    rows = 0
-    for at in range(len(mask)):
-        rows += popcount(np.uint64(mask[at])) if is_bitmap(mask) else int(mask[at] > 0)
-    return rows
-
-
-@helper
-def repack(mask: Array, rows: int, matrix: Matrix, slots: Ints, scratch: Longs) -> tuple[Array, Matrix]:
-    """`mask` and the columns of `slots`, cut down to the `rows` rows where `mask` is possible."""
-    width = width_of(rows, mask)
-    packed = Matrix(take(scratch, (len(slots) + 1) * width, mask), width)
-    used = take(scratch, len(mask) + 1, np.uint32)
-    size = 0
-    for at in range(len(mask)):
-        used[size] = at
-        size += mask[at] > 0
-    for slot in range(len(slots) + 1):
-        source = column(matrix, slots[slot]) if slot < len(slots) else mask
-        out = column(packed, slot)
-        store(out, width - LANES, nothing(out))
-        if is_bitmap(mask):
-            _pack_bits(source, mask, used[:size], out)
-        else:
-            for at in range(size):
-                out[at] = source[used[at]]
-    return column(packed, len(slots)), packed
-
-
-@inline
-def _pack_bits(source: Array, mask: Array, used: Array, out: Array) -> None:
-    word: Any = np.uint64(0)
-    written = 0
-    for at in range(len(used)):
-        wanted = np.uint64(mask[used[at]])
-        bits, shift = extract(np.uint64(source[used[at]]), wanted), np.uint64(written & 63)
-        word |= bits << shift
-        out[unsigned(written >> 6)] = word
-        if (written & 63) + popcount(wanted) >= 64:
-            word = bits >> np.uint64(1) >> (np.uint64(63) - shift)
-        written += popcount(wanted)
-    if written & 63:
-        out[written >> 6] = word

@@ -13,8 +13,6 @@ from pannier.kernels.columns import (
     measure,
     new_overlaps,
     overlaps,
-    possible_rows,
-    repack,
 )
 from pannier.kernels.cubes import CLOSED, MAXIMAL, NODES, Node, Query, floor_now
 from pannier.kernels.growth import (
@@ -37,6 +35,7 @@ from pannier.kernels.jit import helper, inline, kernel, recursive
 from pannier.kernels.lanes import is_bitmap, signed, width_of
 from pannier.kernels.layout import Layout, Piece
 from pannier.kernels.odds import Odds, is_settled
+from pannier.kernels.repacking import possible_rows, repack
 from pannier.kernels.scratch import TOP, take
 from pannier.kernels.sink import Sink
 from pannier.model.arrays import Array, Ints, Longs

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pannier.kernels.branch import Partners, Table, entries_of, open_branch, own_column, pair_counts, rows_in
-from pannier.kernels.columns import column, fill_rows, intersect, possible_rows, put, repack, zero
+from pannier.kernels.columns import column, fill_rows, intersect, put, zero
 from pannier.kernels.jit import helper, inline
 from pannier.kernels.lanes import (
     LANES,
@@ -24,6 +24,7 @@ from pannier.kernels.lanes import (
     without,
 )
 from pannier.kernels.layout import Layout
+from pannier.kernels.repacking import possible_rows, repack
 from pannier.kernels.scratch import TOP, claim, fill, take, view
 from pannier.model.arrays import Array, Ints, Longs
 from pannier.model.thresholds import POSSIBLE

@@ -182,9 +182,11 @@ def popcount(typing: Any, word: Any) -> Definition:
     return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-def has_extract() -> bool:
-    """Whether the processor that kernels are compiled for has x86's `pext`."""
-    return not numba.config.CPU_NAME and bool(llvmlite.binding.get_host_cpu_features().get("bmi2"))
+def has_fast_extract() -> bool:
+    """Whether the processor that kernels are compiled for has x86's `pext`, and not just in microcode."""
+    if numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name() in ("bdver4", "znver1", "znver2"):
+        return False
+    return bool(llvmlite.binding.get_host_cpu_features().get("bmi2"))
 
 
 def extract(typing: Any, word: Any, mask: Any) -> Definition:

@@ -98,9 +98,9 @@ def popcount(word: Any) -> int:
     return int(word).bit_count()
 
 
-@(compiled_as(instructions.extract) if instructions.has_extract() else inline)
+@compiled_as(instructions.extract)
 def extract(word: Any, mask: Any) -> Any:
-    """The bits of `word` where `mask` has one, packed together."""
+    """The bits of `word` where `mask` has one, packed together. Only if `has_fast_extract`."""
     packed, bit = np.uint64(0), np.uint64(1)
     while mask:
         rest = mask & (mask - np.uint64(1))
