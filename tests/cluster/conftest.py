@@ -13,6 +13,8 @@ from pannier.cluster import branches, local_cluster
 def client():
     # By default a worker keeps calling a killed one for half a minute.
     patience = {"distributed.comm.timeouts.connect": "4s", "distributed.p2p.comm.retry.count": 0}
+    # If this setting held, every killed worker would be given up while it restarts.
+    patience["distributed.deploy.lost-worker-timeout"] = "0s"
     with dask.config.set(patience), local_cluster(2, threads=1) as client:
         yield client
 

@@ -63,7 +63,7 @@ def test_a_killed_worker_changes_nothing(
         monkeypatch.setattr(branches._Shuffled, "search", kill_and_search)
     found = pannier.dissociation_rules(data, **options)
     assert_frame_equal(found, pannier.dissociation_rules(read_receipts(), **options), check_exact=True)
-    client.wait_for_workers(2, timeout=180)
+    client.wait_for_workers(2, timeout=60)
     assert killed[0] not in client.run(os.getpid).values()
 
 
@@ -80,14 +80,18 @@ def test_ctrl_c_stops_the_workers_and_frees_the_shuffle(client, tmp_path, eventu
         return any(str(key).startswith("search_group") for key in dask_worker.active_keys)
 
     def interrupt():
-        eventually(lambda: all(client.run(is_searching).values()))
-        for pid in pids.values():  # as a terminal does
-            os.kill(pid, signal.SIGINT)
-        _thread.interrupt_main()
+        try:
+            eventually(lambda: any(client.run(is_searching).values()))
+            for pid in pids.values():  # as a terminal does
+                os.kill(pid, signal.SIGINT)
+        finally:  # nothing else ends the search
+            _thread.interrupt_main()
 
-    threading.Thread(target=interrupt, daemon=True).start()
-    with pytest.raises(KeyboardInterrupt) as interrupted:
-        pannier.frequent_itemsets(data, min_count=30, min_size=31, kind="maximal")
+    with ThreadPoolExecutor(1) as pool:
+        interrupting = pool.submit(interrupt)
+        with pytest.raises(KeyboardInterrupt) as interrupted:
+            pannier.frequent_itemsets(data, min_count=30, min_size=31, kind="maximal")
+    interrupting.result()
     eventually(lambda: running(client) == 0 and stored(client) <= before)
     assert interrupted.traceback  # which still refers to the job's futures
     assert len(pannier.frequent_itemsets(data, min_count=59)) == 60

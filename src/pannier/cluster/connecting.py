@@ -21,6 +21,7 @@ _SETTINGS = {
     "distributed.worker.memory.target": 0.3,  # spill early, to leave room for a group of branches
     "distributed.worker.memory.pause": False,  # with nothing left to spill, a paused worker waits for ever
     "distributed.scheduler.work-stealing-interval": "100ms",
+    "distributed.deploy.lost-worker-timeout": "365d",  # a worker that is restarting then is closed for good
 }
 
 
