@@ -15,10 +15,10 @@ from pannier.kernels.scratch import fill, take
 from pannier.model.arrays import Longs, Reals
 
 NEGLIGIBLE = 29.0  # what is dropped is below exp(-29)
-_TERMS = 6  # of the series, for each pass over the chances
-_ONE_PASS_VARIANCE, _TWO_PASS_VARIANCE = 75.0, 24.0
-_LOPSIDED = 1 / 64  # two passes are exact for any number of trials with p(1 - p) below this
-_MOST_BALANCED = int(_TWO_PASS_VARIANCE / _LOPSIDED)
+# How many power sums are taken from the chances, and from which variance so many serve for any chances.
+_MANY_SUMS, _VARIANCE_FOR_MANY = 6, 26.0
+_FEW_SUMS, _VARIANCE_FOR_FEW = 4, 140.0
+_MOST_BALANCED = 128  # of the trials, which a smaller variance keeps out of the series
 _WORTH_A_SERIES = 128
 _BLOCK = 4096
 
@@ -54,24 +54,29 @@ def spectrum(
         highest = math.asin(math.sqrt(NEGLIGIBLE / (2 * variance)))
         frequencies = min(frequencies, int(highest * period / math.pi + 0.5))
     by_product, by_series, series_copies = chances[:0], chances, copies
-    if variance < _TWO_PASS_VARIANCE:
+    lopsided = 0.25  # the highest p(1 - p) in the series
+    if variance < _VARIANCE_FOR_MANY:
+        lopsided = max(variance, 1.0) / _MOST_BALANCED
         if copies is None:
-            sure, by_product, by_series = _share_out(chances, scratch)
+            sure, by_product, by_series = _share_out(chances, lopsided, scratch)
             lead += sure
         else:
-            by_product, series_copies = _share_out_copies(chances, copies, scratch)
-    terms = 0 if len(by_series) == 0 else _TERMS if variance >= _ONE_PASS_VARIANCE else 2 * _TERMS
+            by_product, series_copies = _share_out_copies(chances, copies, lopsided, scratch)
+    known = _MANY_SUMS if variance < _VARIANCE_FOR_FEW else _FEW_SUMS
+    terms = 2 * known if len(by_series) else 0
     sums = take(scratch, 2 * terms, np.float64)
-    lead = _power_sums(by_series, series_copies, sums, lead)
+    if terms:
+        lead = _power_sums(by_series, series_copies, sums, known, lead)
+        _extend(sums, known, 4 * lopsided)
     return _evaluate(by_product, sums, lead, math.pi / period, frequencies, scratch)
 
 
 @helper
-def _share_out(chances: Reals, scratch: Longs) -> tuple[int, Reals, Reals]:
+def _share_out(chances: Reals, lopsided: float, scratch: Longs) -> tuple[int, Reals, Reals]:
     """Count the sure trials, and part the doubtful ones: many lopsided ones go to the series."""
     by_product = take(scratch, len(chances) + 1, np.float64)
     by_series = take(scratch, len(chances) + LANES, np.float64)
-    lopsided = _LOPSIDED if len(chances) >= _WORTH_A_SERIES else 0.0
+    lopsided = lopsided if len(chances) >= _WORTH_A_SERIES else 0.0
     sure = multiplied = summed = 0
     for at in range(len(chances)):
         chance = chances[at]
@@ -89,13 +94,14 @@ def _share_out(chances: Reals, scratch: Longs) -> tuple[int, Reals, Reals]:
 
 
 @helper
-def _share_out_copies(chances: Reals, copies: Reals, scratch: Longs) -> tuple[Reals, Reals]:
+def _share_out_copies(chances: Reals, copies: Reals, lopsided: float, scratch: Longs) -> tuple[Reals, Reals]:
     """Write out each trial that is not lopsided, of which a small variance allows few. Count the rest."""
-    by_product, left = take(scratch, _MOST_BALANCED, np.float64), take(scratch, len(copies), np.float64)
+    by_product = take(scratch, _MOST_BALANCED + LANES, np.float64)  # the variance is rounded
+    left = take(scratch, len(copies), np.float64)
     multiplied = 0
     for at in range(len(chances)):
         left[at] = copies[at]
-        if chances[at] * (1 - chances[at]) > _LOPSIDED:
+        if chances[at] * (1 - chances[at]) > lopsided:
             while left[at] > 0:
                 by_product[multiplied] = chances[at]
                 multiplied, left[at] = multiplied + 1, left[at] - 1
@@ -103,40 +109,53 @@ def _share_out_copies(chances: Reals, copies: Reals, scratch: Longs) -> tuple[Re
 
 
 @helper
-def _power_sums(chances: Reals, copies: Reals | None, sums: Reals, lead: float) -> float:
-    """Set `sums` to Σ vᵏ and Σ (2p - 1) vᵏ in turn, for v = 4p(1 - p) and k from 1. Return lead + Σ p."""
+def _power_sums(chances: Reals, copies: Reals | None, sums: Reals, known: int, lead: float) -> float:
+    """Set `sums` to Σ vᵏ and Σ (2p - 1) vᵏ in turn, for v = 4p(1 - p) and k ≤ known. Return lead + Σ p."""
     fill(sums, 0.0)
     one, fraction = splat(1.0), 0.0
     for start in range(0, len(chances), _BLOCK):
-        for done in range(0, len(sums), 2 * _TERMS):
-            even1 = even2 = even3 = even4 = even5 = even6 = splat(0.0)
-            odd1 = odd2 = odd3 = odd4 = odd5 = odd6 = lost = splat(0.0)
-            mean = one
-            for at in range(start, min(start + _BLOCK, len(chances)), LANES):
-                chance = load(chances, at)
-                # The phase needs the mean to more digits than a plain sum keeps.
-                share = repeated(chance, copies, at)
-                grown = mean + share
-                mean, lost = grown, lost + (share - (grown - mean))
-                miss = one - chance
-                tilt, v1 = chance - miss, splat(4.0) * chance * miss
-                v2 = v1 * v1
-                v3 = v2 * v1
-                low = repeated(v3 * v3 * v1 if done else v1, copies, at)
-                high = low * v3
-                even1, even2, even3 = even1 + low, even2 + low * v1, even3 + low * v2
-                even4, even5, even6 = even4 + high, even5 + high * v1, even6 + high * v2
-                low, high = low * tilt, high * tilt
-                odd1, odd2, odd3 = odd1 + low, odd2 + low * v1, odd3 + low * v2
-                odd4, odd5, odd6 = odd4 + high, odd5 + high * v1, odd6 + high * v2
-            block = (even1, odd1, even2, odd2, even3, odd3, even4, odd4, even5, odd5, even6, odd6)
-            for at in range(2 * _TERMS):
-                sums[done + at] += total(block[at])
-            if not done:
-                whole = math.floor(total(mean))
-                lead += whole - LANES
-                fraction += total(mean) - whole + total(lost)
+        even1 = even2 = even3 = even4 = even5 = even6 = splat(0.0)
+        odd1 = odd2 = odd3 = odd4 = odd5 = odd6 = lost = splat(0.0)
+        mean = one
+        for at in range(start, min(start + _BLOCK, len(chances)), LANES):
+            chance = load(chances, at)
+            # The phase needs the mean to more digits than a plain sum keeps.
+            share = repeated(chance, copies, at)
+            grown = mean + share
+            mean, lost = grown, lost + (share - (grown - mean))
+            # Powers of v / 4, with p in place of 2p - 1, take the fewest steps. They are converted below.
+            v1 = chance * (one - chance)
+            v2 = v1 * v1
+            v3 = v2 * v1
+            even, odd = repeated(v1, copies, at), share * v1
+            even1, even2, even3, even4 = even1 + even, even2 + even * v1, even3 + even * v2, even4 + even * v3
+            odd1, odd2, odd3, odd4 = odd1 + odd, odd2 + share * v2, odd3 + share * v3, odd4 + odd * v3
+            if known == _MANY_SUMS:
+                even, odd = repeated(v3, copies, at), share * v3
+                even5, even6 = even5 + even * v2, even6 + even * v3
+                odd5, odd6 = odd5 + odd * v2, odd6 + odd * v3
+        block, scale = (even1, odd1, even2, odd2, even3, odd3, even4, odd4, even5, odd5, even6, odd6), 1.0
+        for at in range(0, 2 * known, 2):
+            scale *= 4
+            sums[at] += scale * total(block[at])
+            sums[at + 1] += scale * total(block[at + 1] + block[at + 1] - block[at])
+        whole = math.floor(total(mean))
+        lead += whole - LANES
+        fraction += total(mean) - whole + total(lost)
     return lead + fraction
+
+
+@inline
+def _extend(sums: Reals, known: int, highest: float) -> None:
+    """Estimate the other sums, as if the Chebyshev polynomial of degree `known` on [0, highest] were 0."""
+    for at in range(2 * known, len(sums), 2):
+        coefficient, even, odd = -1.0, 0.0, 0.0
+        for back in range(1, known + 1):
+            power = known - back
+            coefficient *= -highest * ((power + 1) * (power + 0.5) / ((known + power) * back))
+            even += coefficient * sums[at - 2 * back]
+            odd += coefficient * sums[at - 2 * back + 1]
+        sums[at], sums[at + 1] = even, odd
 
 
 @helper
