@@ -10,6 +10,7 @@ from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import Job
 from pannier.execution.ordering import descending
 from pannier.kernels.counting import COUNT, COVERED, VARIANCE, Patterns, count_patterns
+from pannier.mining.common import pick_lists, sorted_within
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.catalog import Catalog
 
@@ -63,14 +64,42 @@ class Counter:
         """For each run of disjoint itemsets, the count of transactions with at least one of them.
 
         Each adds its count less what the ones before it cover, and that can be seen in its own branch.
+        Many rules have the same alternatives, which are counted once.
         """
-        sizes = stops - starts
-        own = runs(starts, sizes)
-        counted = self.count(itemsets, own, np.repeat(starts, sizes), own)
-        return self._tidied(sum_runs(counted.counts - counted.covered, sizes))
+        offsets, ranks = pick_lists(itemsets.ranks, itemsets.offsets, runs(starts, stops - starts))
+        distinct, numbers = distinct_sets(ranks, np.diff(offsets))
+        last = len(distinct.offsets) - 2  # the commonest go first, as their branches are the longest
+        by_run, places = distinct_sets(last - numbers, stops - starts)
+        listed = Itemsets(*pick_lists(distinct.ranks, distinct.offsets, last - by_run.ranks.astype(np.int64)))
+        sizes, own = np.diff(by_run.offsets), np.arange(len(by_run.ranks))
+        counted = self.count(listed, own, np.repeat(by_run.offsets[:-1], sizes), own)
+        return self._tidied(sum_runs(counted.counts - counted.covered, sizes))[places]
 
     def _tidied(self, sums: Reals) -> Reals:
         return tidy(sums) if self.catalog.is_uncertain else sums
+
+
+def distinct_sets(values: Array, sizes: Longs) -> tuple[Itemsets, Longs]:
+    """The different sets among runs of values, sorted and in lexical order; and which of them each run is."""
+    offsets, values = sorted_within(values, sizes)
+    keys, base = np.zeros(len(sizes), np.int64), int(values.max(initial=0)) + 2
+    for position in range(sizes.max(initial=0)):
+        if keys.max() >= 2**62 // base:
+            keys = _renumbered(keys)
+        longer = np.flatnonzero(sizes > position)
+        keys *= base
+        keys[longer] += values[offsets[longer] + position] + 1
+    numbers = _renumbered(keys)
+    examples = np.empty(numbers.max(initial=-1) + 1, np.int64)
+    examples[numbers] = np.arange(len(sizes))
+    return Itemsets(*pick_lists(values.view(np.int32), offsets, examples)), numbers
+
+
+def _renumbered(keys: Longs) -> Longs:
+    """From 0 and without gaps, in the same order."""
+    if keys.max(initial=0) > len(keys):
+        return np.unique(keys, return_inverse=True)[1]
+    return np.cumsum(np.bincount(keys) > 0)[keys] - 1
 
 
 def runs(starts: Array, sizes: Array) -> Longs:
