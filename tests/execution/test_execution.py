@@ -28,7 +28,11 @@ SEARCHES = {
     "containing": lambda data: pannier.frequent_itemsets(data, min_count=1, containing=[1, 2]),
     "rules": lambda data: pannier.association_rules(data, min_count=4),
     "disjunctive": lambda data: pannier.disjunctive_rules(
-        data, min_count=8, min_confidence=0.3, min_gain=0.1, max_alternative_size=2
+        data,
+        min_count=8,
+        min_confidence=0.3,
+        min_gain=0.1 if data.is_uncertain else 0.2,
+        max_alternative_size=2,
     ),
     "drmud": lambda data: pannier.drmud(data, minsup1=0.02, minsup2=0.1, k=3),
     "dissociation": lambda data: pannier.dissociation_rules(data, min_count=8, max_join_count=2),
