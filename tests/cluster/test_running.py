@@ -81,7 +81,7 @@ def test_ctrl_c_stops_the_workers_and_frees_the_shuffle(client, tmp_path, eventu
 
     def interrupt():
         try:
-            eventually(lambda: any(client.run(is_searching).values()))
+            eventually(lambda: all(client.run(is_searching).values()))
             for pid in pids.values():  # as a terminal does
                 os.kill(pid, signal.SIGINT)
         finally:  # nothing else ends the search

@@ -51,12 +51,22 @@ def test_tail_equals_the_recurrence(chances, deviations, settled):
     assert bounds(chances) == (settled, len(chances) - settled)
 
 
-@pytest.mark.parametrize("variance", [1, 3, 14.4, 14.6, 25.7, 26, 139.7, 140])
-@pytest.mark.parametrize("place", [0.067, 0.25, 0.5, 0.854, 0.999])  # where Chebyshev polynomials peak
-@pytest.mark.parametrize("side", [-1, 1])
-def test_error_bound_holds_where_the_method_changes(variance, place, side):
+def chances_near_peaks(variance):
+    """Those for which the Chebyshev polynomials, and so the errors of the series, are largest."""
     highest = 1 if variance >= 26 else variance / 32
-    chance = (1 + side * math.sqrt(1 - place * highest)) / 2
+    places = (0.067, 0.25, 0.5, 0.854, 0.999)
+    return [(1 + side * math.sqrt(1 - place * highest)) / 2 for place in places for side in (-1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("variance", "chance"),
+    [
+        (variance, chance)
+        for variance in (1, 3, 14.4, 14.6, 25.7, 26, 139.7, 140)
+        for chance in (0.5, 0.3, 0.016, 0.0158, 0.9, *chances_near_peaks(variance))
+    ],
+)
+def test_error_bound_holds_where_the_method_changes(variance, chance):
     size = math.ceil(variance / (chance * (1 - chance)))
     for deviations in (-7, -2, -1, -0.5, 0, 0.7, 3):
         needed = round(size * chance + deviations * math.sqrt(variance))
