@@ -63,16 +63,15 @@ class Counter:
     def count_any(self, itemsets: Itemsets, starts: Longs, stops: Longs) -> Reals:
         """For each run of disjoint itemsets, the count of transactions with at least one of them.
 
-        Each adds its count less what the ones before it cover, and that can be seen in its own branch.
+        Each adds its count less what the commoner ones cover, and that can be seen in its own branch.
         Many rules have the same alternatives, which are counted once.
         """
         offsets, ranks = pick_lists(itemsets.ranks, itemsets.offsets, runs(starts, stops - starts))
         distinct, numbers = distinct_sets(ranks, np.diff(offsets))
-        last = len(distinct.offsets) - 2  # the commonest go first, as their branches are the longest
-        by_run, places = distinct_sets(last - numbers, stops - starts)
-        listed = Itemsets(*pick_lists(distinct.ranks, distinct.offsets, last - by_run.ranks.astype(np.int64)))
+        by_run, places = distinct_sets(numbers, stops - starts)
+        listed = Itemsets(*pick_lists(distinct.ranks, distinct.offsets, by_run.ranks.astype(np.int64)))
         sizes, own = np.diff(by_run.offsets), np.arange(len(by_run.ranks))
-        counted = self.count(listed, own, np.repeat(by_run.offsets[:-1], sizes), own)
+        counted = self.count(listed, own, own + 1, np.repeat(by_run.offsets[1:], sizes))
         return self._tidied(sum_runs(counted.counts - counted.covered, sizes))[places]
 
     def _tidied(self, sums: Reals) -> Reals:
