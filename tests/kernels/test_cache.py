@@ -15,7 +15,7 @@ pytestmark = pytest.mark.compiled
 PROBE = """
 import numpy as np
 from pannier.kernels.jit import kernel
-from pannier.kernels.callee import answer
+from pannier.kernels.below.callee import answer
 
 @kernel
 def ask():
@@ -29,8 +29,9 @@ def copy(tmp_path):
     shutil.copytree(
         Path(pannier.__file__).parent, tmp_path / "pannier", ignore=shutil.ignore_patterns("__pycache__")
     )
+    (tmp_path / "pannier/kernels/below").mkdir()
     (tmp_path / "pannier/kernels/probe.py").write_text(PROBE)
-    (tmp_path / "pannier/kernels/callee.py").write_text(CALLEE.format(1))
+    (tmp_path / "pannier/kernels/below/callee.py").write_text(CALLEE.format(1))
     return tmp_path
 
 
@@ -48,9 +49,9 @@ def ask(folder, **settings):
     return int(done.stdout), "compiling" in done.stderr
 
 
-def test_an_edit_to_a_callee_in_another_file_is_noticed(copy):
+def test_an_edit_to_a_callee_in_another_folder_is_noticed(copy):
     assert [ask(copy), ask(copy)] == [(1, True), (1, False)]
-    (copy / "pannier/kernels/callee.py").write_text(CALLEE.format(2))
+    (copy / "pannier/kernels/below/callee.py").write_text(CALLEE.format(2))
     assert ask(copy) == (2, True)
 
 

@@ -119,7 +119,7 @@ class _NoCache(NullCache):  # type: ignore[misc]
 def _digest_of_sources() -> bytes:
     here = Path(__file__).parent
     sources = [
-        *sorted(here.glob("*.py")),
+        *sorted(here.rglob("*.py")),
         *(here.parent / "model" / name for name in ("arrays.py", "thresholds.py")),
     ]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
