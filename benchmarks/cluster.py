@@ -24,7 +24,8 @@ from distributed import wait
 from polars.testing import assert_frame_equal
 
 import pannier
-from pannier.cluster import branches, local_cluster, shuffling
+from pannier.cluster import branches, local_cluster
+from pannier.cluster.shuffle import transfer as shuffling
 
 DEFAULTS = {  # millions of entries, items in a mean transaction, min_support
     "memory": (100, 10, 0.01),
@@ -94,7 +95,7 @@ def warm_up(options, client=None):
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), small)
         data = read(Path(folder), client)
-        with mock.patch("pannier.cluster.memory._MOST_FOR_A_GROUP", 200_000):  # as if it were large
+        with mock.patch("pannier.cluster.runtime.memory._MOST_FOR_A_GROUP", 200_000):  # as if it were large
             for share in (0.1, 0.01):  # on columns, and on lists
                 pannier.frequent_itemsets(data, min_support=share, max_size=3)
 

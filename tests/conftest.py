@@ -26,7 +26,7 @@ def real_data():
 
 def pytest_collection_modifyitems(items):
     # The cluster then idles beside no other test, and its workers find the kernels compiled.
-    items.sort(key=lambda item: item.path.parent == Path(__file__).with_name("cluster"))
+    items.sort(key=lambda item: item.path.is_relative_to(Path(__file__).with_name("cluster")))
 
 
 def pytest_runtest_setup(item):

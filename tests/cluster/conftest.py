@@ -22,14 +22,14 @@ def client():
 @pytest.fixture
 def small_tasks(monkeypatch):
     """Small data is then cut, sieved, grouped and thinned as large data is."""
-    monkeypatch.setattr("pannier.cluster.memory._MOST_ENTRIES_TO_READ", 3000)
-    monkeypatch.setattr("pannier.cluster.memory._MOST_FOR_A_GROUP", 40_000)
+    monkeypatch.setattr("pannier.cluster.runtime.memory._MOST_ENTRIES_TO_READ", 3000)
+    monkeypatch.setattr("pannier.cluster.runtime.memory._MOST_FOR_A_GROUP", 40_000)
 
 
 @pytest.fixture
 def peer_to_peer(small_tasks, monkeypatch):
     """Small data is then shuffled as the largest is."""
-    monkeypatch.setattr("pannier.cluster.shuffling._MOST_BLOCKS_AS_TASKS", 0)
+    monkeypatch.setattr("pannier.cluster.shuffle.transfer._MOST_BLOCKS_AS_TASKS", 0)
 
 
 @pytest.fixture

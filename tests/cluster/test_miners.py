@@ -130,7 +130,7 @@ def test_progress_is_shown(pairs, monkeypatch, capsys):
 )
 def test_the_commonest_item_does_not_gather_the_data(pairs, monkeypatch, shuffled, miner, options, share):
     remote = pairs[False][1]
-    monkeypatch.setattr("pannier.cluster.memory._MOST_FOR_A_GROUP", 12_000)
+    monkeypatch.setattr("pannier.cluster.runtime.memory._MOST_FOR_A_GROUP", 12_000)
     getattr(pannier, miner)(remote, **options)
     assert remote.catalog.occurrences[-1] <= shuffled[0][-1] < share * remote.summary().entries
 
@@ -160,7 +160,7 @@ def test_items_that_meet_too_seldom_do_not_travel_together(
     local, remote = (pannier.read(path, client=each) for each in (None, client))
     mine = partial(getattr(pannier, miner), min_count=12, **options)
     assert_same(mine(remote), mine(local), is_uncertain)
-    monkeypatch.setattr("pannier.cluster.planning.sieve_of", lambda *_: None)
+    monkeypatch.setattr("pannier.cluster.shuffle.planning.sieve_of", lambda *_: None)
     mine(remote)
     assert sum(shuffled[0]) < 0.8 * sum(shuffled[1])
 

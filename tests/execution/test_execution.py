@@ -74,7 +74,7 @@ def test_tiny_buffers_and_many_buckets_change_nothing(search, is_uncertain, monk
     monkeypatch.setattr(workspace, "_spare", [])
     for size in ("_WORTH_SHARING_OUT", "_ROWS_IN_A_BUCKET", "_ROWS_IN_A_CHUNK"):
         monkeypatch.setattr(ordering, size, 3)
-    monkeypatch.setattr("pannier.mining.frequent._NODES_IN_A_TASK", 4)
+    monkeypatch.setattr("pannier.mining.steps.lattice._NODES_IN_A_TASK", 4)
     assert_frame_equal(SEARCHES[search](data), wanted, check_exact=True)
 
 
@@ -85,14 +85,16 @@ def test_occurrence_lists_agree_with_columns(search, is_uncertain, monkeypatch):
     wanted = SEARCHES[search](data)
     monkeypatch.setattr("pannier.execution.indexing.prefers_columns", lambda *_: False)
     if IS_PLAIN_PYTHON:  # compiled kernels cannot be patched
-        monkeypatch.setattr("pannier.kernels.sparse.prefers_columns", lambda items, *_: items < 3)
+        monkeypatch.setattr(
+            "pannier.kernels.itemsets.eclat_sparse.prefers_columns", lambda items, *_: items < 3
+        )
     assert_frame_equal(SEARCHES[search](data), wanted, rel_tol=1e-11)
 
 
 @pytest.mark.parametrize(("is_uncertain", "by_words"), [(False, False), (False, True), (True, False)])
 def test_columns_are_repacked_and_counted_in_stretches(is_uncertain, by_words, monkeypatch):
     if IS_PLAIN_PYTHON:  # otherwise the processor decides
-        monkeypatch.setattr("pannier.kernels.repacking._BY_WORDS", by_words)
+        monkeypatch.setattr("pannier.kernels.counting.repack._BY_WORDS", by_words)
     random = np.random.default_rng(1)
     matrix = random.random((9000 if not is_uncertain else 600, 14)) < [0.02, *[0.5] * 13]
     matrix = matrix * (random.choice([0.8, 1.0], matrix.shape) if is_uncertain else 1)

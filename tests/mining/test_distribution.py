@@ -13,7 +13,7 @@ from scipy.stats import binom, poisson_binom
 import pannier
 from pannier import InputError, Transactions, support_distribution
 from pannier.execution import parts
-from pannier.kernels.chances import fill_chances
+from pannier.kernels.counting.one_itemset import fill_chances
 from pannier.mining import distribution
 
 CHANCES = st.sampled_from([1, 1, 0.5, 0.25, 0.1, 0.9, 1e-9, 1 - 1e-9]) | st.floats(1e-6, 1)

@@ -12,10 +12,10 @@ from scipy.stats import hypergeom
 
 import pannier
 from pannier import InputError, Transactions, exclusive_pairs
+from pannier.chance import size_model as sizes
 from pannier.execution import parts
 from pannier.execution.job import Job
-from pannier.kernels.sizes import pair_chances
-from pannier.mining import sizes
+from pannier.kernels.chance.size_model import pair_chances
 
 CHANCES = ["sizes", "independent"]
 SHOPS = st.lists(

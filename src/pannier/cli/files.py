@@ -78,7 +78,7 @@ def typed_like(data: "pannier.Transactions", items: tuple[str, ...]) -> list[str
 
 def check_target(path: str | None, *inputs: str, suffixes: tuple[str, ...] | None = None) -> None:
     """Refuse a path that cannot be written, before any work is done. By default it is for a table."""
-    from pannier.io.results import SUFFIXES, check_output
+    from pannier.io.results.files import SUFFIXES, check_output
 
     if path is not None and (suffixes or path != STANDARD_STREAM):
         check_output(path, inputs, suffixes or SUFFIXES)
@@ -91,7 +91,7 @@ def goes_to_terminal(output: str | None) -> bool:
 
 def deliver(result: "pl.DataFrame", output: str | None, noun: str) -> None:
     """Write a result to the file, the terminal or the pipe. `noun` says what one row is."""
-    from pannier.io.results import write, write_csv
+    from pannier.io.results.files import write, write_csv
     from pannier.model.text import counted
 
     total = counted(len(result), noun)

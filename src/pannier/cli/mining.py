@@ -166,7 +166,7 @@ def _in_force(settings: dict[str, Any]) -> str:
 
 
 def _advice(function: str, data: "pannier.Transactions", settings: dict[str, Any]) -> str:
-    from pannier.mining.advice import advise
+    from pannier.analysis.advice import advise
 
     advice = advise(getattr(pannier, function), data, **settings)
     if advice is None:

@@ -16,6 +16,10 @@ if not all(map(find_spec, ("dask", "distributed", "pandas", "pyarrow"))):
 
 from pannier.cluster import branches as branches  # registers how the miners reach a cluster
 from pannier.cluster.connecting import connect, local_cluster
+from pannier.cluster.load.reading import from_long, read_files
 from pannier.cluster.transactions import ClusterTransactions
+from pannier.data.remote import READERS
+
+READERS.update({"files": read_files, "frame": from_long})
 
 __all__ = ["ClusterTransactions", "connect", "local_cluster"]

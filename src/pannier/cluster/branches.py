@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from distributed import Future
 
-from pannier.cluster.parcels import Parcel
-from pannier.cluster.planning import plan_shuffle
-from pannier.cluster.projection import project
-from pannier.cluster.searching import Search, Shelf, add_figures, holder, search_group, search_part
-from pannier.cluster.shuffling import Delivery, shuffle
-from pannier.cluster.tasks import Tasks, result_of
+from pannier.cluster.runtime.serialization import Parcel
+from pannier.cluster.runtime.tasks import Tasks, result_of
+from pannier.cluster.searching import RemoteSearch, Shelf, add_figures, holder, search_group, search_part
+from pannier.cluster.shuffle.planning import plan_shuffle
+from pannier.cluster.shuffle.projection import project
+from pannier.cluster.shuffle.transfer import Delivery, shuffle
 from pannier.cluster.transactions import ClusterTransactions
 from pannier.execution.branches import Branches, Kernel, Scope, open_branches, share_out
 from pannier.execution.job import Job
 from pannier.execution.workspace import Batch, Quota
-from pannier.kernels.layout import Piece
+from pannier.kernels.counting.layout import Piece
 from pannier.model.arrays import Ints
 
 
@@ -34,7 +34,7 @@ class _Partwise:
     def __init__(self, data: ClusterTransactions, tasks: Tasks, scope: Scope) -> None:
         self.data, self.ranks, self.tasks, self.scope = data, len(data.catalog), tasks, scope
         self._sent: dict[int, tuple[object, Future[Parcel]]] = {}
-        self._searches: dict[Kernel, Search] = {}
+        self._searches: dict[Kernel, RemoteSearch] = {}
         self._lock = threading.Lock()
 
     def pieces(self, roots: Ints | None, divisible: bool, threads: int) -> list[Piece]:
@@ -55,7 +55,7 @@ class _Partwise:
         """The arguments can be large, so each is sent once for all the pieces, and searches, that use it."""
         with self._lock:
             search = self._searches.setdefault(
-                kernel, Search(kernel.__module__, kernel.__name__, self.scope, self.ranks)
+                kernel, RemoteSearch(kernel.__module__, kernel.__name__, self.scope, self.ranks)
             )
             values = search, *arguments
             self._sent = {

@@ -9,21 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from distributed import get_worker
 
-from pannier.cluster.packing import Packed, unpack
-from pannier.cluster.parcels import Parcel
-from pannier.cluster.projection import rows_of
-from pannier.cluster.stopping import worker_job
+from pannier.cluster.runtime.cancellation import worker_job
+from pannier.cluster.runtime.packing import Packed, unpack
+from pannier.cluster.runtime.serialization import Parcel
+from pannier.cluster.shuffle.projection import rows_of
 from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
 from pannier.execution.indexing import as_columns, as_lists, is_dense, lay_out
 from pannier.execution.job import Job
 from pannier.execution.workspace import Batch, Quota
-from pannier.kernels.layout import Layout, Piece
-from pannier.kernels.sink import Cancelled
+from pannier.kernels.counting.layout import Layout, Piece
+from pannier.kernels.runtime.sink import Cancelled
 from pannier.model.arrays import Longs
 
 
-class Search(NamedTuple):
+class RemoteSearch(NamedTuple):
     """The kernel goes by name, because a pickled one loses its cache on disk."""
 
     module: str
@@ -90,7 +90,7 @@ def search_group(
 
 
 def search_part(part: Part, piece: Piece, quota: Quota, search: Parcel, *arguments: Parcel) -> Batch:
-    """Search one part's share of some branches."""
+    """RemoteSearch one part's share of some branches."""
     scope, roots = search.contents.scope, range(piece.first, piece.stop)
     rows, occurrences = rows_of(part, scope), np.zeros(search.contents.ranks, np.int64)
     np.add.at(occurrences, rows.items, 1)  # bincount would first copy the items at twice their width
@@ -124,7 +124,7 @@ def _finished(job: Job, layout: Layout) -> Layout:
 
 
 def _run(
-    job: Job, layout: Layout, piece: Piece, quota: Quota, search: Search, arguments: tuple[Parcel, ...]
+    job: Job, layout: Layout, piece: Piece, quota: Quota, search: RemoteSearch, arguments: tuple[Parcel, ...]
 ) -> Batch:
     kernel = getattr(import_module(search.module), search.name)
     return job.workspace().search(kernel, quota, layout, piece, *(each.contents for each in arguments))

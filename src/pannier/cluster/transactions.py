@@ -10,10 +10,11 @@ import polars as pl
 from dask.sizeof import sizeof
 from distributed import Client, Future
 
-from pannier.cluster.packing import Packed, unpack
-from pannier.cluster.parcels import Parcel
-from pannier.cluster.stopping import worker_job
-from pannier.cluster.tasks import Tasks
+from pannier.cluster.runtime.cancellation import worker_job
+from pannier.cluster.runtime.packing import Packed, unpack
+from pannier.cluster.runtime.serialization import Parcel
+from pannier.cluster.runtime.tasks import Tasks
+from pannier.data.transactions import Transactions
 from pannier.execution.job import Job
 from pannier.execution.parts import ENTRIES_IN_A_PART, map_parts, split_rows
 from pannier.execution.workspace import Workspace
@@ -21,7 +22,6 @@ from pannier.model.arrays import Array, Longs, Rows
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.summary import Summary
-from pannier.model.transactions import Transactions
 
 Result = TypeVar("Result")
 

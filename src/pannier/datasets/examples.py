@@ -1,6 +1,6 @@
 """Examples small enough to check by hand, most of them from the papers."""
 
-from pannier.model.transactions import Transactions
+from pannier.data.transactions import Transactions
 
 
 def bernecker_figure_1() -> Transactions:

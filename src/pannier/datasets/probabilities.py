@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pannier.model.entries import Entries, rank_entries
+from pannier.data.transactions import Data, Transactions, as_transactions
+from pannier.ingest.entries import Entries, rank_entries
 from pannier.model.errors import InputError
 from pannier.model.thresholds import number, whole
-from pannier.model.transactions import Data, Transactions, as_transactions
 
 _STEPS = 1000
 

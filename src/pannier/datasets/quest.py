@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pannier.data.transactions import Transactions
 from pannier.datasets.planted import Planted
+from pannier.ingest.draft import Draft
+from pannier.ingest.entries import Entries, require_room
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of
 from pannier.model.blocks import in_parallel
-from pannier.model.draft import Draft
-from pannier.model.entries import Entries, require_room
 from pannier.model.errors import InputError
 from pannier.model.summary import Summary
 from pannier.model.thresholds import number, whole
-from pannier.model.transactions import Transactions
 
 _ENTRIES_IN_A_BLOCK = 1 << 17
 _SLOTS_PER_ITEMSET = 64

@@ -1,9 +1,9 @@
 """A generated grocery, whose patterns can be recognised at a glance."""
 
+from pannier.data.transactions import Transactions
 from pannier.datasets.planted import EitherOr, Exclusive, Planted, Together
 from pannier.datasets.probabilities import with_probabilities
 from pannier.datasets.quest import generate_baskets
-from pannier.model.transactions import Transactions
 
 SHOP_PATTERNS: tuple[Planted, ...] = (
     Together(("spaghetti", "tomato sauce", "parmesan"), 0.08),

@@ -8,12 +8,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pannier.data.transactions import Transactions
 from pannier.execution.indexing import lay_out
 from pannier.execution.job import Job
 from pannier.execution.workspace import Batch, Quota
-from pannier.kernels.layout import Layout, Piece
+from pannier.kernels.counting.layout import Layout, Piece
 from pannier.model.arrays import Array, Ints, Longs, Reals, Rows
-from pannier.model.transactions import Transactions
 
 Kernel = Callable[..., None]
 

@@ -11,7 +11,7 @@ import numpy as np
 from pannier.execution.branches import Branches, Kernel
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.workspace import UNLIMITED, Batch, Quota
-from pannier.kernels.sink import DEEPEST, OverLimit, TooDeep
+from pannier.kernels.runtime.sink import DEEPEST, OverLimit, TooDeep
 from pannier.model.arrays import Ints
 from pannier.model.errors import LimitExceeded, TooManyResults
 from pannier.model.memory import require_memory

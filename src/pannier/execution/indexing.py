@@ -7,10 +7,10 @@ import numpy as np
 
 from pannier.execution.job import Job
 from pannier.execution.parts import split_rows
-from pannier.kernels.columns import Matrix
-from pannier.kernels.lanes import width_of
-from pannier.kernels.layout import Layout, fill_matrix, list_occurrences, prefers_columns
-from pannier.kernels.scratch import aligned
+from pannier.kernels.counting.columns import Matrix
+from pannier.kernels.counting.layout import Layout, fill_matrix, list_occurrences, prefers_columns
+from pannier.kernels.runtime.scratch import aligned
+from pannier.kernels.runtime.simd import width_of
 from pannier.model.arrays import Array, Longs, Rows, offsets_of
 from pannier.model.memory import require_memory
 

@@ -14,7 +14,7 @@ import polars as pl
 from pannier.execution.collecting import Collector
 from pannier.execution.job import Job
 from pannier.execution.workspace import Batch
-from pannier.kernels.sorting import find_buckets, move_to_buckets
+from pannier.kernels.runtime.sorting import find_buckets, move_to_buckets
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.memory import require_memory
 

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from pannier.data.transactions import Transactions
 from pannier.execution.job import Job
 from pannier.execution.workspace import Workspace
 from pannier.model.arrays import Rows
-from pannier.model.transactions import Transactions
 
 Result = TypeVar("Result")
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pannier.kernels.scratch import TOP, OutOfScratch, clear, new_scratch
-from pannier.kernels.sink import ALLOWED, FIGURED, LISTED, Sink, SinkFull
+from pannier.kernels.runtime.scratch import TOP, OutOfScratch, clear, new_scratch
+from pannier.kernels.runtime.sink import ALLOWED, FIGURED, LISTED, Sink, SinkFull
 from pannier.model.arrays import Ints, Longs, Reals
 from pannier.model.memory import require_memory
 

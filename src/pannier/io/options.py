@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from pannier.ingest.table import Column, Columns, one_or_several
 from pannier.model.errors import InputError
-from pannier.model.table import Column, Columns, one_or_several
 from pannier.model.text import listed, quoted
 
 Layout = Literal["baskets", "long", "matrix", "counts", "records"]

@@ -3,24 +3,25 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 import polars as pl
 
+from pannier.data.remote import remote_reader
+from pannier.data.transactions import Transactions
+from pannier.ingest.draft import Draft
+from pannier.ingest.entries import Repeats, check_repeats
+from pannier.ingest.table import Column, Columns, one_or_several
 from pannier.io.atomic import PathLike, shown
-from pannier.io.delimited import draft_text
-from pannier.io.json_text import draft_json, looks_like_json
+from pannier.io.formats.json import draft_json, looks_like_json
+from pannier.io.formats.parquet import PARQUET_MARK, parquet_table
+from pannier.io.formats.workbook import ZIP_MARK, has_error_cells, sheet_cells
+from pannier.io.globs import combine
 from pannier.io.options import Layout, Options, checked_separator
-from pannier.io.parquet import PARQUET_MARK, parquet_table
-from pannier.io.parts import combine
-from pannier.io.sheets import ZIP_MARK, has_error_cells, sheet_cells
 from pannier.io.source import STDIN, as_seen, load, name_of, naming, paths_of, plain_lines, suffix_of, to_utf8
 from pannier.io.tables import draft_typed
-from pannier.model.draft import Draft
-from pannier.model.entries import Repeats, check_repeats
+from pannier.io.text.delimited import draft_text
 from pannier.model.errors import InputError
-from pannier.model.table import Column, Columns, one_or_several
-from pannier.model.transactions import Transactions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -91,9 +92,7 @@ def read(
     paths = paths_of(path)
     source = name_of(paths[0]) if len(paths) == 1 else f"{shown(path)} ({len(paths)} files)"
     if client is not None:
-        from pannier.cluster.reading import read_files
-
-        return read_files(client, paths, source, given, repeats)
+        return cast(Transactions, remote_reader("files")(client, paths, source, given, repeats))
     drafts = [draft_file(each, name_of(each), given) for each in paths]
     with naming(source):
         draft = join_files(drafts, source)

@@ -6,9 +6,14 @@ from contextlib import contextmanager
 import numpy as np
 import polars as pl
 
-from pannier.io.baskets import LIST_LITERAL, draft_list_column
-from pannier.io.grid import Row
-from pannier.io.inference import (
+from pannier.ingest.draft import Draft
+from pannier.ingest.labels import clean_text, is_text
+from pannier.ingest.long import draft_long
+from pannier.ingest.matrix import draft_table, other_columns
+from pannier.ingest.probabilities import numbers
+from pannier.ingest.records import draft_records
+from pannier.ingest.table import Table, as_text, holds_lists
+from pannier.io.infer.layout import (
     as_values,
     fits_long,
     fits_matrix,
@@ -18,16 +23,11 @@ from pannier.io.inference import (
     refusal,
     suggests_long,
 )
-from pannier.io.names import is_id_name, is_index_name, usual
+from pannier.io.infer.names import is_id_name, is_index_name, usual
 from pannier.io.options import NO_PROBABILITY, Options
-from pannier.model.chances import numbers
-from pannier.model.draft import Draft
+from pannier.io.text.cells import LIST_LITERAL, draft_list_column
+from pannier.io.text.grid import Row
 from pannier.model.errors import InputError, LimitExceeded
-from pannier.model.labels import clean_text, is_text
-from pannier.model.layouts.long import draft_long
-from pannier.model.layouts.matrix import draft_table, other_columns
-from pannier.model.layouts.records import draft_records
-from pannier.model.table import Table, as_text, holds_lists
 from pannier.model.text import listed, option, options, quoted
 
 _SAMPLE_ROWS = 200

@@ -5,18 +5,26 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from pannier.data.transactions import Data, as_transactions
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
-from pannier.kernels.association import ANTECEDENT, CONSEQUENT, COUNT, LIFT, UNION, Query, mine_rules
-from pannier.mining.common import Items, sides_allowed
-from pannier.mining.figures import association_figures
-from pannier.mining.frequent import Frequent, runs_of_nodes
-from pannier.mining.sided import mine_sided
+from pannier.kernels.rules.association import (
+    ANTECEDENT,
+    CONSEQUENT,
+    COUNT,
+    LIFT,
+    UNION,
+    AssociationQuery,
+    mine_rules,
+)
+from pannier.mining.steps.arguments import Items, sides_allowed
+from pannier.mining.steps.constrained_sides import mine_sided
+from pannier.mining.steps.lattice import Frequent, runs_of_nodes
+from pannier.mining.steps.result_columns import association_figures
 from pannier.model.arrays import Ints, Reals
 from pannier.model.catalog import Catalog
 from pannier.model.thresholds import at_least, minimum, number, optional_whole
-from pannier.model.transactions import Data, as_transactions
 
 _FEWER_ITEMSETS = "Raise min_support or min_count, set max_size"
 _ADVICE = "Raise min_support, min_confidence or min_lift, set max_size, prune_redundant or top"
@@ -55,7 +63,7 @@ def association_rules(
     limit = Limit.checked(top, max_results, "rules", _ADVICE)
     least = minimum(catalog, min_support, min_count, min_probability)
     max_size = optional_whole("max_size", max_size, 2)
-    query = Query(
+    query = AssociationQuery(
         min_confidence=at_least(number("min_confidence", min_confidence, 0, 1)),
         min_lift=0.0 if min_lift is None else at_least(number("min_lift", min_lift)),
         max_consequent_size=optional_whole("max_consequent_size", max_consequent_size) or len(catalog),

@@ -5,12 +5,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from pannier.data.transactions import Data, as_transactions
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.execution.workspace import Batch
-from pannier.kernels.alternatives import (
+from pannier.kernels.rules.alternatives import (
     ANTECEDENT_COUNT,
     ANYWHERE,
     COUNT,
@@ -18,20 +19,20 @@ from pannier.kernels.alternatives import (
     LEAST_WORTH,
     PROBABILITY,
     START,
-    Query,
+    DisjunctiveQuery,
 )
-from pannier.kernels.association import LEFT
-from pannier.kernels.disjunctive import mine_disjunctive
-from pannier.mining.common import (
+from pannier.kernels.rules.association import LEFT
+from pannier.kernels.rules.disjunctive import mine_disjunctive
+from pannier.mining.steps.arguments import (
     Items,
+    frequentness_asked,
     gather_lists,
-    odds_of_minimum,
     pick_lists,
     sides_allowed,
     sorted_within,
 )
-from pannier.mining.counting import Counter, Itemsets, runs
-from pannier.mining.figures import disjunctive_figures, lift_of
+from pannier.mining.steps.known_patterns import Counter, Itemsets, runs
+from pannier.mining.steps.result_columns import disjunctive_figures, lift_of
 from pannier.model.arrays import Ints, Longs, Reals, offsets_of
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
@@ -46,7 +47,6 @@ from pannier.model.thresholds import (
     snap,
     whole,
 )
-from pannier.model.transactions import Data, as_transactions
 
 _ADVICE = "Raise min_support, min_confidence or min_gain, lower max_alternatives, set top"
 _WIDTH = 7
@@ -100,7 +100,7 @@ def disjunctive_rules(
     )
     if most is not None and most < fewest:
         raise InputError(f"max_alternatives ({most}) is below min_alternatives ({fewest})")
-    query = Query(
+    query = DisjunctiveQuery(
         floor=least.floor,
         alternative_floor=count_floor(
             snap(least.count / 10) if alternative is None else alternative, catalog
@@ -124,7 +124,7 @@ def disjunctive_rules(
     with Job(threads, progress) as job:
         collector, branches = Collector(job, limit), open_branches(data, job, scope)
         batches = collector.search(
-            branches, mine_disjunctive, query, odds_of_minimum(catalog, least), roots=roots
+            branches, mine_disjunctive, query, frequentness_asked(catalog, least), roots=roots
         )
         _count_alternatives_anywhere(Counter(job, catalog, branches), batches)
         records = Records(

@@ -6,19 +6,20 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from pannier.data.transactions import Data, as_transactions
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
-from pannier.kernels import cubes
-from pannier.kernels.fisher import fisher_table
-from pannier.kernels.odds import Odds
-from pannier.kernels.splits import JOIN, JOIN_PROBABILITY, LARGER, SHORTFALL, SMALLER, Sides
-from pannier.kernels.walk import Walk
-from pannier.mining.common import odds_of, repeated
-from pannier.mining.figures import dissociation_figures, log_fisher
-from pannier.mining.frequent import Frequent, link, mine_tree
-from pannier.mining.levels import walk_levels
+from pannier.kernels.dissociation.border_walk import Walk
+from pannier.kernels.dissociation.splits import JOIN, JOIN_PROBABILITY, LARGER, SHORTFALL, SMALLER, Sides
+from pannier.kernels.itemsets import perfect_extensions
+from pannier.kernels.itemsets.probabilistic import Frequentness
+from pannier.kernels.stats.fisher import fisher_table
+from pannier.mining.steps.arguments import frequentness_of, repeated
+from pannier.mining.steps.border_walk import walk_levels
+from pannier.mining.steps.lattice import Frequent, link, mine_tree
+from pannier.mining.steps.result_columns import dissociation_figures, log_fisher
 from pannier.model.arrays import Ints, Reals, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
@@ -30,7 +31,6 @@ from pannier.model.thresholds import (
     number,
     optional_whole,
 )
-from pannier.model.transactions import Data, as_transactions
 
 _ADVICE = "Raise min_support or min_count, set max_side_size, max_p or top"
 _FEWER_SIDES = "Raise min_support or min_count, set max_side_size"
@@ -87,8 +87,10 @@ def dissociation_rules(
     least_confidence = at_least(number("min_confidence", min_confidence, 0, 1))
     highest_lift = 1e300 if max_lift is None else at_most(number("max_lift", max_lift))
     max_p = 1.0 if max_p is None else number("max_p", max_p, 0, 1)
-    walk, odds = _walk_under(catalog, join, least.probability, is_minimal=bool(minimal))
-    kind = cubes.FREE_NODES if minimal else cubes.NODES  # a minimal side has no item to spare
+    walk, frequentness = _walk_under(catalog, join, least.probability, is_minimal=bool(minimal))
+    kind = (
+        perfect_extensions.FREE_NODES if minimal else perfect_extensions.NODES
+    )  # a minimal side has no item to spare
 
     with Job(threads, progress) as job:
         branches = open_branches(data, job, Scope(catalog.first_reaching(least.floor)))
@@ -100,13 +102,18 @@ def dissociation_rules(
         )
         max_log_p = 0.0 if max_p == 1 else math.log(at_most(max_p)) - math.log(tests) if max_p else -math.inf
         sides = Sides(
-            frequent.lattice, least_confidence, highest_lift, max_log_p, fisher_table(len(data)), bool(odds)
+            frequent.lattice,
+            least_confidence,
+            highest_lift,
+            max_log_p,
+            fisher_table(len(data)),
+            bool(frequentness),
         )
         collector, items = Collector(job, limit), tree.lasts[tree.levels[1] : tree.levels[2]]
         on_the_way = limit.on_the_way("unions of frequent itemsets to examine", _FEWER_SIDES)
-        levels = walk_levels(collector, catalog, branches, items, walk, sides, odds, on_the_way)
+        levels = walk_levels(collector, catalog, branches, items, walk, sides, frequentness, on_the_way)
         records = Records(
-            width=5 if odds else 4,
+            width=5 if frequentness else 4,
             keys=lambda rules: [rules[:, SHORTFALL]],
             build=partial(_build, catalog, frequent, sides.fisher, tests, least.probability is not None),
             sums=(SHORTFALL, JOIN) if catalog.is_uncertain else (),
@@ -116,16 +123,16 @@ def dissociation_rules(
 
 def _walk_under(
     catalog: Catalog, join: float, probability: float | None, *, is_minimal: bool
-) -> tuple[Walk, Odds | None]:
+) -> tuple[Walk, Frequentness | None]:
     """What makes a join low."""
     too_many = min(math.floor(join), catalog.transactions) + 1
-    odds = odds_of(catalog, too_many, probability)
-    if odds is not None:
+    frequentness = frequentness_of(catalog, too_many, probability)
+    if frequentness is not None:
         ceiling = too_many + 1.0  # with a higher mean, the median is too high
     else:
         ceiling = at_most(join) if catalog.is_uncertain else too_many - 1.0
     groups = np.empty(0, np.int32) if catalog.groups is None else catalog.groups.astype(np.int32)
-    return Walk(ceiling, is_minimal, not catalog.is_uncertain, groups), odds
+    return Walk(ceiling, is_minimal, not catalog.is_uncertain, groups), frequentness
 
 
 def _build(

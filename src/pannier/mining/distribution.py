@@ -8,18 +8,18 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from pannier.data.transactions import Data, Transactions, as_transactions
 from pannier.execution.job import Job
 from pannier.execution.parts import map_parts
 from pannier.execution.workspace import Workspace
-from pannier.kernels.chances import gather_doubtful
-from pannier.kernels.lanes import LANES, padded
-from pannier.kernels.tilting import extend_pmf, plain_tail, scratch_for, tiny_tail
+from pannier.kernels.counting.one_itemset import gather_doubtful
+from pannier.kernels.runtime.simd import LANES, padded
+from pannier.kernels.stats.tilting import extend_pmf, plain_tail, scratch_for, tiny_tail
 from pannier.model.arrays import Ints, Longs, Reals, Rows, tidy
 from pannier.model.catalog import Item
 from pannier.model.errors import InputError
 from pannier.model.memory import require_memory
 from pannier.model.thresholds import TOLERANCE, number, snap
-from pannier.model.transactions import Data, Transactions, as_transactions
 
 Result = TypeVar("Result")
 

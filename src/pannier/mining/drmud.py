@@ -5,19 +5,19 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from pannier.data.transactions import Data, as_transactions
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
-from pannier.kernels.drmud import ANTECEDENT, COUNT, START, SUMMED, Query, mine_drmud
-from pannier.mining.common import gather_lists
-from pannier.mining.figures import drmud_figures
+from pannier.kernels.rules.drmud import ANTECEDENT, COUNT, START, SUMMED, DrmudQuery, mine_drmud
+from pannier.mining.steps.arguments import gather_lists
+from pannier.mining.steps.result_columns import drmud_figures
 from pannier.model.arrays import Ints, Reals
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column, list_column
 from pannier.model.thresholds import count_floor, number, snap, whole
-from pannier.model.transactions import Data, as_transactions
 
 
 def drmud(
@@ -47,7 +47,7 @@ def drmud(
         if (fraction := number(name, support, 0, most)) == 0:
             raise InputError(f"{name} must be above 0")
         floors.append(count_floor(snap(fraction * len(data)), catalog))
-    query = Query(floors[0], floors[1], alternatives, catalog.places)
+    query = DrmudQuery(floors[0], floors[1], alternatives, catalog.places)
     with Job(threads, progress) as job:
         collector = Collector(job, limit)
         scope = Scope(

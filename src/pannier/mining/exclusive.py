@@ -7,30 +7,30 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from pannier.chance.size_model import size_model
+from pannier.data.transactions import Data, Transactions, as_transactions
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
-from pannier.kernels.exclusive import (
+from pannier.kernels.chance.pairs import (
     CHANCE,
     COMMONER,
     JOIN,
     RARER,
     SURPRISE,
     WIDTH,
-    Query,
+    PairQuery,
     fill_tests,
     mine_exclusive,
 )
-from pannier.kernels.fisher import fisher_table
-from pannier.mining.common import as_counts
-from pannier.mining.figures import Figures
-from pannier.mining.sizes import size_model
+from pannier.kernels.stats.fisher import fisher_table
+from pannier.mining.steps.arguments import as_counts
+from pannier.mining.steps.result_columns import Figures
 from pannier.model.arrays import Array, Ints, Reals, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.thresholds import at_most, minimum, number
-from pannier.model.transactions import Data, Transactions, as_transactions
 
 _ADVICE = "Raise min_support or min_count, lower max_p, set top"
 _TESTS_IN_A_TASK = 1 << 13
@@ -94,8 +94,8 @@ def _is_by_size(catalog: Catalog, chance: object) -> bool:
     return chance == "sizes" and catalog.groups is None
 
 
-def _query(catalog: Catalog, by_size: bool, least_surprise: float) -> Query:
-    return Query(
+def _query(catalog: Catalog, by_size: bool, least_surprise: float) -> PairQuery:
+    return PairQuery(
         least_surprise,
         catalog.transactions,
         catalog.counts.astype(np.int64),

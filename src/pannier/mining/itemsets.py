@@ -8,25 +8,38 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from pannier.data.transactions import Data, Transactions, as_transactions
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
-from pannier.kernels import cubes
-from pannier.kernels.cubes import COUNT, PROBABILITY, PROBABILITY_STEPS, ROWS, SIZE, START, VARIANCE, Query
-from pannier.kernels.itemsets import mine_itemsets
-from pannier.kernels.spelling import spell_cubes
-from pannier.mining.common import Items, odds_of_minimum, repeated
-from pannier.mining.containing import scope_containing
-from pannier.mining.figures import itemset_figures
+from pannier.kernels.itemsets import perfect_extensions
+from pannier.kernels.itemsets.eclat import mine_itemsets
+from pannier.kernels.itemsets.expand import spell_cubes
+from pannier.kernels.itemsets.perfect_extensions import (
+    COUNT,
+    PROBABILITY,
+    PROBABILITY_STEPS,
+    ROWS,
+    SIZE,
+    START,
+    VARIANCE,
+    ItemsetQuery,
+)
+from pannier.mining.steps.arguments import Items, frequentness_asked, repeated
+from pannier.mining.steps.containing import scope_containing
+from pannier.mining.steps.result_columns import itemset_figures
 from pannier.model.arrays import Array, Ints, Reals, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column
 from pannier.model.thresholds import POSSIBLE, Minimum, at_least, minimum, optional_whole, whole
-from pannier.model.transactions import Data, Transactions, as_transactions
 
-_KINDS = {"all": cubes.ALL, "closed": cubes.CLOSED, "maximal": cubes.MAXIMAL}
+_KINDS = {
+    "all": perfect_extensions.ALL,
+    "closed": perfect_extensions.CLOSED,
+    "maximal": perfect_extensions.MAXIMAL,
+}
 _ADVICE = "Raise min_support or min_count, set max_size or top, ask for kind='closed' or kind='maximal'"
 _FAINT = 1e-9
 
@@ -68,8 +81,12 @@ def frequent_itemsets(
     if not isinstance(kind, str) or kind not in _KINDS:
         raise InputError(f"kind must be 'all', 'closed' or 'maximal', not {kind!r}")
     given = catalog.ranks_of(() if containing is None else containing, "containing")
-    odds, floor = odds_of_minimum(catalog, least), least.floor
-    if limit.top and limit.top <= len(catalog) and (kind, min_size, len(given), odds) == ("all", 1, 0, None):
+    frequentness, floor = frequentness_asked(catalog, least), least.floor
+    if (
+        limit.top
+        and limit.top <= len(catalog)
+        and (kind, min_size, len(given), frequentness) == ("all", 1, 0, None)
+    ):
         floor = max(floor, at_least(catalog.counts[-limit.top]))  # single items alone would fill the top
 
     first, places = catalog.first_reaching(floor), catalog.places
@@ -78,20 +95,20 @@ def frequent_itemsets(
         scope = Scope(len(catalog))
     elif len(given):
         scope, places, given = scope_containing(scope, given, places)
-    query = Query(
+    query = ItemsetQuery(
         _KINDS[kind],
         floor,
         min_size,
         max_size or len(catalog) + 1,
         data.is_uncertain,
-        bool(odds),
+        bool(frequentness),
         places,
         given,
     )
     with Job(threads, progress) as job:
         collector = Collector(job, limit)
         batches = collector.search(
-            open_branches(data, job, scope), mine_itemsets, query, odds, divisible=True
+            open_branches(data, job, scope), mine_itemsets, query, frequentness, divisible=True
         )
         records = Records(
             width=6 if data.is_uncertain else 4,
@@ -102,7 +119,11 @@ def frequent_itemsets(
             sums=(COUNT,) if data.is_uncertain else (),
         )
         itemsets = best_first(collector, batches, records)
-    return _sharpen_faint_probabilities(itemsets, data, least) if odds and not least.probability else itemsets
+    return (
+        _sharpen_faint_probabilities(itemsets, data, least)
+        if frequentness and not least.probability
+        else itemsets
+    )
 
 
 def iter_itemsets(

@@ -3,11 +3,11 @@
 import altair as alt
 import polars as pl
 
+from pannier.data.transactions import Data, as_transactions
 from pannier.model.catalog import Catalog, Item
 from pannier.model.errors import InputError
 from pannier.model.results import Kind
 from pannier.model.thresholds import whole
-from pannier.model.transactions import Data, as_transactions
 from pannier.plot import style
 from pannier.plot.wording import amount, checked_kind, joined, name_of, part_of, percent
 

@@ -3,9 +3,9 @@
 import altair as alt
 import numpy as np
 
+from pannier.data.transactions import Data, as_transactions
 from pannier.mining.itemsets import frequent_itemsets
 from pannier.model.thresholds import count_threshold, optional_whole, whole
-from pannier.model.transactions import Data, as_transactions
 from pannier.plot import style
 from pannier.plot.wording import amount, percent
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import altair as alt
 import numpy as np
 
+from pannier.data.transactions import Data, as_transactions
 from pannier.mining.distribution import SupportDistribution, support_distribution
 from pannier.model.catalog import Item
 from pannier.model.thresholds import count_threshold
-from pannier.model.transactions import Data, as_transactions
 from pannier.plot import style
 from pannier.plot.wording import amount, joined, percent
 

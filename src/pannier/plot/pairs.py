@@ -6,11 +6,11 @@ from itertools import combinations
 
 import altair as alt
 
+from pannier.data.transactions import Data, as_transactions
 from pannier.mining.association import association_rules
 from pannier.model.catalog import Item
 from pannier.model.errors import InputError
 from pannier.model.thresholds import POSSIBLE
-from pannier.model.transactions import Data, as_transactions
 from pannier.plot import style
 from pannier.plot.bars import checked_top, item_counts
 from pannier.plot.wording import amount, name_of, part_of

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from pannier.mining.patterns import pattern_columns, read_side
+from pannier.analysis.patterns import pattern_columns, read_side
 from pannier.model.catalog import Item
 from pannier.model.errors import InputError
 from pannier.model.results import Kind, kind_of

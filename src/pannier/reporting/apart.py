@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pannier.data.transactions import Transactions
 from pannier.mining.dissociation import dissociation_rules
 from pannier.mining.exclusive import exclusive_pairs
 from pannier.model.thresholds import at_least, at_most
-from pannier.model.transactions import Transactions
 from pannier.reporting.evidence import (
     FEW_TRANSACTIONS,
     LEVEL,

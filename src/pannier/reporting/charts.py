@@ -4,19 +4,21 @@ from itertools import chain
 from typing import Any
 
 from pannier import plot
-from pannier.model.transactions import Transactions
+from pannier.data.transactions import Transactions
 from pannier.plot.bars import item_counts
 from pannier.plot.distribution import histogram_chart
 from pannier.reporting.findings import Findings
 from pannier.reporting.settings import MAX_SIZE, Running
-from pannier.reporting.tables import Table
+from pannier.reporting.tables import ReportTable
 
 _ITEMS = 14
 _FEW_POINTS = 3
 _MOST_ON_THE_CURVE = 30_000
 
 
-def chart_specs(data: Transactions, found: Findings, itemsets: Table, running: Running) -> dict[str, Any]:
+def chart_specs(
+    data: Transactions, found: Findings, itemsets: ReportTable, running: Running
+) -> dict[str, Any]:
     """Vega-Lite by name. A chart with nothing to show is left out."""
     catalog, apart, charts = data.catalog, found.apart.pairs, {}
     if len(catalog):

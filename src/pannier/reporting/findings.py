@@ -5,12 +5,12 @@ from functools import partial
 
 import polars as pl
 
+from pannier.data.transactions import Transactions
 from pannier.mining.association import association_rules
 from pannier.mining.disjunctive import disjunctive_rules
 from pannier.mining.itemsets import frequent_itemsets
 from pannier.model.errors import TooManyResults
 from pannier.model.thresholds import at_least
-from pannier.model.transactions import Transactions
 from pannier.reporting.apart import Apart, find_apart
 from pannier.reporting.evidence import PROVEN, enough_evidence, evidence, proven_or_leads
 from pannier.reporting.settings import MAX_SIZE, Overrides, Running, choose_confidence, choose_count

@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
+from pannier.data.transactions import Transactions
 from pannier.model.summary import Summary
 from pannier.model.text import printable
-from pannier.model.transactions import Transactions
 from pannier.plot.wording import amount, percent
 from pannier.reporting.apart import probability_apart
 from pannier.reporting.findings import Findings

@@ -1,8 +1,8 @@
 """Write the report."""
 
+from pannier.data.transactions import Data, as_transactions
 from pannier.io.atomic import PathLike, as_path, check_writable, replacing, shown
 from pannier.model.errors import InputError
-from pannier.model.transactions import Data, as_transactions
 from pannier.plot.pages import render
 from pannier.reporting import notes
 from pannier.reporting.charts import chart_specs

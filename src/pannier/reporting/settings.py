@@ -6,10 +6,10 @@ from typing import TypedDict
 
 import polars as pl
 
+from pannier.data.transactions import Transactions
 from pannier.mining.itemsets import frequent_itemsets
 from pannier.model.catalog import Catalog
 from pannier.model.thresholds import at_most, count_threshold, minimum, number
-from pannier.model.transactions import Transactions
 
 MAX_SIZE = 3
 """Of an itemset or an association rule."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pannier.data.transactions import Transactions
 from pannier.mining.distribution import support_distribution
-from pannier.model.transactions import Transactions
 from pannier.plot.distribution import Histogram, histogram_of
 from pannier.plot.style import Row
 from pannier.plot.wording import Rule, amount, name_of, percent, rules_of
@@ -41,7 +41,7 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     noun: str
     columns: list[Column]
     lines: list[Line]
@@ -84,19 +84,21 @@ _SURENESS_COLUMNS = [
 ]
 
 
-def rule_table(rules: pl.DataFrame) -> Table:
+def rule_table(rules: pl.DataFrame) -> ReportTable:
     """Association or disjunctive rules."""
     lines = [Line(_leads_to(rule), rule.figures) for rule in rules_of(rules.head(_MOST_RULES))]
-    return Table("rule", _RULE_COLUMNS, lines, len(rules))
+    return ReportTable("rule", _RULE_COLUMNS, lines, len(rules))
 
 
-def apart_table(pairs: pl.DataFrame) -> Table:
+def apart_table(pairs: pl.DataFrame) -> ReportTable:
     """Pairs that avoid each other."""
     lines = [Line(_avoids(pair), pair.figures) for pair in rules_of(pairs.head(_MOST_RULES))]
-    return Table("pair", [each for each in _APART_COLUMNS if each.field in pairs.columns], lines, len(pairs))
+    return ReportTable(
+        "pair", [each for each in _APART_COLUMNS if each.field in pairs.columns], lines, len(pairs)
+    )
 
 
-def itemset_table(itemsets: pl.DataFrame, data: Transactions, count: float) -> Table:
+def itemset_table(itemsets: pl.DataFrame, data: Transactions, count: float) -> ReportTable:
     """Itemsets, on uncertain data each with the distribution of its count."""
     lines = []
     for row in itemsets.head(_MOST_ITEMSETS).iter_rows(named=True):
@@ -107,7 +109,7 @@ def itemset_table(itemsets: pl.DataFrame, data: Transactions, count: float) -> T
             histogram = histogram_of(counts, row["itemset"], count)
         lines.append(Line(_listed([name_of(item) for item in row["itemset"]], "and"), row, histogram))
     columns = _ITEMSET_COLUMNS + (_SURENESS_COLUMNS if data.is_uncertain else [])
-    return Table("itemset", columns, lines, len(itemsets))
+    return ReportTable("itemset", columns, lines, len(itemsets))
 
 
 def _listed(names: Sequence[str], conjunction: str) -> list[Words]:

@@ -1,0 +1,87 @@
+"""The transactions behind one pattern."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pannier.analysis.patterns import pattern_columns, ranks_in, read_side
+from pannier.data.transactions import Data, as_transactions
+from pannier.execution.job import Job
+from pannier.execution.parts import map_parts
+from pannier.execution.workspace import Workspace
+from pannier.kernels.counting.one_itemset import fill_chances
+from pannier.mining.steps.arguments import pick_lists, sorted_within
+from pannier.model.arrays import Ints, Longs, Reals, Rows
+from pannier.model.errors import InputError
+from pannier.model.lists import itemset_column
+from pannier.model.results import kind_of
+
+
+def supporting(pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data: Data) -> pl.DataFrame:
+    """The transactions in which one row of a result holds, the likeliest first, with all their items.
+
+    `pattern` is a frame of one row, a mapping such as `result.row(0, named=True)`, or what `iter_itemsets`
+    yields. For a dissociation or an exclusive pair these are the exceptions, which hold both sides. The
+    chances add up to the pattern's count, or to its join.
+
+    >>> supporting({"itemset": ["milk", "tea"]}, [["tea"], {"tea": 1, "milk": 0.5, "jam": 1}]).rows()
+    [(1, 0.5, ['jam', 'milk', 'tea'])]
+    """
+    row, data = _as_frame(pattern), as_transactions(data)
+    catalog = data.catalog
+    left, *others = (read_side(row, name) for name in pattern_columns(kind_of(row)))
+    alternatives = [
+        np.unique(ranks)
+        for side in others
+        for ranks in np.split(ranks_in(side.items, catalog), side.offsets[1:-1])
+    ]
+    find = partial(_holding, np.unique(ranks_in(left.items, catalog)), alternatives)
+    with Job() as job:
+        totals, rows, chances, sizes, ranks = zip(
+            *map_parts(data, job, find, "Finding transactions"), strict=True
+        )
+    numbers = np.concatenate(
+        [part + before for part, before in zip(rows, np.cumsum([0, *totals[:-1]]), strict=True)]
+    )
+    offsets, places = sorted_within(catalog.places[np.concatenate(ranks)], np.concatenate(sizes))
+    columns = {
+        "transaction": data.ids_at(numbers),
+        "chance": np.concatenate(chances),
+        "items": itemset_column(catalog.labels, offsets, places),
+    }
+    return pl.DataFrame(columns).sort("chance", descending=True, maintain_order=True)
+
+
+def _as_frame(pattern: Any) -> pl.DataFrame:
+    if hasattr(pattern, "_asdict"):
+        pattern = pattern._asdict()
+    if isinstance(pattern, Mapping):
+        try:
+            return pl.DataFrame({str(name): [value] for name, value in pattern.items()})
+        except (TypeError, pl.exceptions.PolarsError) as error:
+            raise InputError("A pattern's items must be all text or all integers, in lists") from error
+    if not isinstance(pattern, pl.DataFrame) or len(pattern) != 1:
+        raise InputError("supporting takes one row of a result: pass result[0] or result.row(0, named=True)")
+    return pattern
+
+
+def _holding(
+    itemset: Ints, alternatives: list[Ints], rows: Rows, _: Workspace
+) -> tuple[int, Longs, Reals, Longs, Ints]:
+    """The number of rows; and those where the pattern may hold, with their chances, sizes and items."""
+
+    def chances_of(ranks: Ints) -> Reals:
+        chances = np.empty(len(rows.offsets) - 1)
+        fill_chances(rows, ranks, chances)
+        return chances
+
+    covered = np.full(len(rows.offsets) - 1, 0.0 if alternatives else 1.0)
+    for alternative in alternatives:
+        covered += (1 - covered) * chances_of(alternative)
+    chances = covered * chances_of(itemset)
+    found = np.flatnonzero(chances)
+    sizes = np.diff(rows.offsets)[found]
+    return len(chances), found, chances[found], sizes, pick_lists(rows.items, rows.offsets, found)[1]

@@ -1,0 +1,1 @@
+"""The test of chance: the only place that says what is significant."""

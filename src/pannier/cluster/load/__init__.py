@@ -1,0 +1,1 @@
+"""Reading data on the workers, and ranking its items across them."""

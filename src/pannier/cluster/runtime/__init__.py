@@ -1,0 +1,1 @@
+"""Tasks, their memory and their cancellation, and how values travel."""

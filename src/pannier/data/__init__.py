@@ -1,0 +1,1 @@
+"""`Transactions`, and what can be done to them before mining."""

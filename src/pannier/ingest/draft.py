@@ -1,0 +1,78 @@
+"""What every layout is turned into, before it is counted and ranked."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pannier.ingest.entries import Entries, Repeats, check_repeats, rank_entries, tally
+from pannier.ingest.labels import clean_items
+from pannier.model.arrays import Ints, Rows, offsets_of
+from pannier.model.catalog import Catalog
+from pannier.model.summary import Summary
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Entries whose items are positions in `names`. Names may be untidy, repeated, unused or null."""
+
+    entries: Entries
+    names: pl.Series
+    summary: Summary = field(default_factory=Summary)
+    ids: pl.Series | None = None
+    groups: Ints | None = None
+    """Beside `names`, for records."""
+
+    @staticmethod
+    def joining(drafts: "list[Draft]") -> "Draft":
+        """The rows of each draft in turn, under the summary of the first."""
+        if len(drafts) == 1:
+            return drafts[0]
+        firsts = offsets_of(np.array([len(draft.names) for draft in drafts])).tolist()
+        parts = [
+            draft.entries._replace(items=draft.entries.items.astype(np.int32, copy=False) + first)
+            for draft, first in zip(drafts, firsts, strict=False)
+        ]
+        return Draft(Entries.joining(parts), pl.concat(draft.names for draft in drafts), drafts[0].summary)
+
+    def described(self, *notes: str, **decisions: Any) -> "Draft":
+        """The same draft, with more said about how it was read."""
+        return replace(self, summary=replace(self.summary, notes=notes + self.summary.notes, **decisions))
+
+    def certain(self) -> "Draft":
+        """The same draft, with every possible item present."""
+        return replace(self, entries=self.entries.possible()._replace(chances=None))
+
+    def finish(
+        self, repeats: Repeats = "max", ignore: Collection[str] = ()
+    ) -> tuple[Catalog, Rows, pl.Series | None, Summary]:
+        """The parts of a `Transactions`. Only items that can occur get a label."""
+        check_repeats(repeats)
+        entries, names = self.entries.possible(), clean_items(self.names)
+        counts, occurrences = tally(entries, len(names))
+        ignored = names.cast(pl.String).is_in(list(ignore)).fill_null(False).to_numpy()
+        wanted = names.is_not_null().to_numpy() & ~ignored & (occurrences > 0)
+        if occurrences[~wanted].any():
+            entries = entries.keeping(wanted[entries.items])
+
+        codes = np.flatnonzero(wanted)
+        codes = codes[names.gather(codes).arg_sort().to_numpy()]
+        ordered = names.gather(codes)
+        is_new = ordered.ne_missing(ordered.shift()).to_numpy()
+        places = np.zeros(len(names), np.int32)
+        places[codes] = np.cumsum(is_new) - 1
+        labels = ordered.filter(is_new).rechunk().alias("item")
+        groups = None if self.groups is None else self.groups[codes[is_new]]
+        dropped = int(occurrences[ignored].sum())
+        catalog, rows = rank_entries(
+            entries, labels, places, repeats, groups, (counts * wanted, occurrences * wanted)
+        )
+        merged = self.summary.merged + len(entries.items) - len(rows.items)
+        return (
+            catalog,
+            rows,
+            self.ids,
+            replace(self.summary, merged=merged, ignored=self.summary.ignored + dropped),
+        )

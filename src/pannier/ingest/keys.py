@@ -1,0 +1,79 @@
+"""The columns that say which transaction a row belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pannier.ingest.draft import Draft
+from pannier.ingest.entries import Entries
+from pannier.ingest.labels import clean_text, is_text, whole_if_possible
+from pannier.ingest.table import Table, as_table, as_text
+from pannier.model.arrays import Array, Longs
+from pannier.model.errors import InputError
+from pannier.model.text import quoted
+
+
+def key_columns(table: Table, positions: Sequence[int], needed: pl.Series | None = None) -> pl.DataFrame:
+    """Clean ids. None may be missing, but in rows where `needed` is false."""
+    keys: list[pl.Series] = []
+    for title, column in zip(
+        table.titles(positions), table.fetch(positions, slice(0, table.height)), strict=True
+    ):
+        if column.dtype == pl.Object or is_text(column):
+            column = clean_text(as_text(column))
+            _refuse_rounded(column, table)
+        column = whole_if_possible(column)
+        missing = column.is_null() if needed is None else column.is_null() & needed
+        if missing.any():
+            where = table.locate(int(missing.arg_true()[0]))
+            raise InputError(f"There is no transaction id in {where}: its {quoted(title)} is empty")
+        keys.append(
+            column.alias(title if title not in [key.name for key in keys] else f"{title} {len(keys)}")
+        )
+    return pl.DataFrame(keys)
+
+
+def _refuse_rounded(ids: pl.Series, table: Table) -> None:
+    """A spreadsheet saves a long number as it shows it, and then different ids are the same."""
+    if not ids.str.contains("E+", literal=True).any():
+        return
+    if len(rounded := ids.str.contains(r"^[0-9](?:[.,][0-9]+)?E\+[0-9]{2}$").arg_true()):
+        raise InputError(
+            f"The id {quoted(ids[rounded[0]])} in {table.locate(rounded[0])} was rounded by a spreadsheet, "
+            "so different ids may have become one. Export the data again with that column as text."
+        )
+
+
+def with_index(draft: Draft, index: Any) -> Draft:
+    """A pandas index holds the ids, as after `pivot` or `groupby`, unless a column does."""
+    if draft.ids is not None or not index.is_unique or index.to_frame().isna().any(axis=None):
+        return draft
+    levels = as_table(index.to_frame(index=False))
+    _, ids = merge_rows(draft.entries, keys := key_columns(levels, range(index.nlevels)))
+    return replace(draft, ids=ids if len(ids) == keys.height else None)
+
+
+def as_ids(keys: pl.DataFrame) -> pl.Series:
+    """Keys as one column, which is a struct if they are several."""
+    return (keys.to_series() if keys.width == 1 else keys.to_struct()).alias("transaction")
+
+
+def runs_of(keys: pl.DataFrame) -> Longs:
+    """The offsets of the runs of equal keys."""
+    changes = keys.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
+    return np.append(np.flatnonzero(changes.to_numpy()), keys.height)
+
+
+def merge_rows(entries: Entries, keys: pl.DataFrame) -> tuple[Entries, pl.Series]:
+    """Make one row of those that share a key, in order of first appearance. Also return their ids."""
+    if keys.n_unique() == keys.height:
+        return entries, as_ids(keys)
+    ids = as_ids(keys)
+    numbered = ids.to_frame().with_row_index("row")
+    firsts: Array = numbered.select(pl.col("row").first().over(ids.name)).to_series().to_numpy()
+    is_first = firsts == np.arange(len(firsts))
+    rows = np.repeat((np.cumsum(is_first, dtype=np.int32) - 1)[firsts], np.diff(entries.offsets))
+    return Entries.grouping(rows, entries.items, entries.chances, int(is_first.sum())), ids.filter(is_first)

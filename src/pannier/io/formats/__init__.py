@@ -1,0 +1,1 @@
+"""Files that say by themselves how they are laid out."""

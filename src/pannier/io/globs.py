@@ -1,0 +1,67 @@
+"""Make one data set of the files of a glob."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from pannier.ingest.draft import Draft
+from pannier.ingest.keys import merge_rows
+from pannier.ingest.labels import clean_items
+from pannier.model.arrays import Ints
+from pannier.model.errors import InputError
+from pannier.model.summary import Summary
+
+SHARED_IDS = "rows with the same id in different files are one transaction"
+REPEATED_IDS = "ids repeat between the files, so the transactions are numbered"
+
+
+def combine(drafts: list[Draft]) -> Draft:
+    """The transactions of each file in turn. Long rows with the same id belong together across files."""
+    drafts = [draft for draft in drafts if len(draft.entries.offsets) > 1] or drafts[:1]
+    if len(drafts) == 1:
+        return drafts[0]
+    first = drafts[0].summary
+    for draft in drafts:
+        if _shape(draft.summary) != _shape(first):
+            raise InputError(
+                f"{first.source} and {draft.summary.source} are not laid out alike: "
+                f"the first is {_shape(first)} and the second {_shape(draft.summary)}."
+            )
+    names = [clean_items(draft.names) for draft in drafts]
+    kinds = {column.dtype for column in names if column.null_count() < len(column)}
+    if len(kinds) > 1:
+        raise InputError("Some of the files have text items, and others integers. Use one kind.")
+    kind = kinds.pop() if kinds else pl.String()
+    joined = Draft.joining(
+        [replace(draft, names=column.cast(kind)) for draft, column in zip(drafts, names, strict=True)]
+    )
+    summary = replace(
+        first,
+        encoding=", ".join(dict.fromkeys(filter(None, (draft.summary.encoding for draft in drafts)))) or None,
+        ignored=sum(draft.summary.ignored for draft in drafts),
+        notes=tuple(dict.fromkeys(note for draft in drafts for note in draft.summary.notes)),
+    )
+    joined = replace(
+        joined, summary=summary, ids=None, groups=_groups(joined.names) if first.layout == "records" else None
+    )
+    ids = [draft.ids.to_frame() for draft in drafts if draft.ids is not None]
+    if len(ids) < len(drafts):
+        return joined
+    keys = pl.concat(ids, how="vertical_relaxed")
+    if first.layout == "long":
+        entries, merged = merge_rows(joined.entries, keys)
+        shared = [SHARED_IDS] * (len(merged) < keys.height)
+        return replace(joined, entries=entries, ids=merged).described(*shared)
+    if keys.n_unique() < keys.height:
+        return joined.described(REPEATED_IDS)
+    return replace(joined, ids=keys.to_series())
+
+
+def _shape(summary: Summary) -> str:
+    return f"{summary.layout}{' with probabilities' if summary.probability else ''}"
+
+
+def _groups(names: pl.Series) -> Ints:
+    """Files may order their columns differently, so a record's column is known by its name."""
+    groups: Ints = names.str.splitn("=", 2).struct[0].rank("dense").fill_null(1).cast(pl.Int32).to_numpy()
+    return groups - 1

@@ -1,0 +1,1 @@
+"""Deciding which layout a file has, or refusing to."""

@@ -1,0 +1,1 @@
+"""What chance would give, and which patterns lie too far from it."""

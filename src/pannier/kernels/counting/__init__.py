@@ -1,0 +1,1 @@
+"""The vertical layout of the transactions, and counting on it."""

@@ -1,0 +1,1 @@
+"""Morzy's dissociation rules, found by a walk up to the negative border."""

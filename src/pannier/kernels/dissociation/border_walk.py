@@ -1,0 +1,245 @@
+"""The walk up to a border, one size at a time.
+
+A *level* holds the itemsets of one size that are not *low*, that is, lie above a threshold. An itemset
+with all its subsets in the level before is minimal if it is low. For dissociation rules the walk keeps to
+itemsets that split into two frequent sides, which passes to subsets too.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.kernels.counting.columns import Matrix, column, measure
+from pannier.kernels.counting.gather import copy, forget, gather_named, keep, name, overlap
+from pannier.kernels.counting.layout import Layout, Piece
+from pannier.kernels.counting.occurrences import Counters, new_counters, pair_counts
+from pannier.kernels.dissociation.splits import Sides, Splitter, keep_splittable, new_splitter, report_splits
+from pannier.kernels.itemsets.lattice import MISSING, find
+from pannier.kernels.itemsets.probabilistic import Frequentness, probability_of_missing
+from pannier.kernels.runtime.jit import helper, inline, kernel
+from pannier.kernels.runtime.scratch import TOP, fill, take
+from pannier.kernels.runtime.simd import signed
+from pannier.kernels.runtime.sink import LISTED, Sink, admit, bar, checkpoint, record, reserve
+from pannier.model.arrays import Array, Ints, Longs, Reals
+from pannier.model.thresholds import POSSIBLE
+
+COUNT, PARENT, ITEM = range(3)
+"""A record's figures when there are no sides: a low itemset is one of the level with an item added."""
+
+
+class Level(NamedTuple):
+    """Itemsets of one size, numbered in the order of their ranks."""
+
+    size: int
+    entries: Ints
+    """For each: its ranks; for each rank, the number in the level before of the itemset without it; and on
+    certain data its count. A search lists the next level in this form."""
+    lasts: Ints
+    children: Longs
+    """By number in the level before: where the itemsets that add a later rank to it start."""
+    by_first: Longs
+    """By rank: where the itemsets that start with it start."""
+
+
+class Walk(NamedTuple):
+    ceiling: float
+    """An itemset is low if its count is at most this, and if it then meets the frequentness."""
+    is_minimal: bool
+    """Otherwise the walk goes on through low itemsets."""
+    is_certain: bool
+    groups: Ints
+    """By rank, or empty. Two items of one group are never put together."""
+
+
+class _Tools(NamedTuple):
+    """What lasts from branch to branch. By rank, `marks` are 0 and `slots` are -1 between uses."""
+
+    counters: Counters
+    splitter: Splitter
+    marks: Array
+    slots: Ints
+    ranks: Ints
+
+
+@kernel
+def walk_level(
+    layout: Layout,
+    piece: Piece,
+    level: Level,
+    walk: Walk,
+    sides: Sides | None,
+    frequentness: Frequentness | None,
+    sink: Sink,
+    scratch: Longs,
+) -> None:
+    """Record the low itemsets one size above `level`, and list the next level."""
+    counters, splitter = (
+        new_counters(layout.first, layout.stop, scratch),
+        new_splitter(level.size + 1, scratch),
+    )
+    marks, slots = take(scratch, layout.stop, np.int8), take(scratch, layout.stop, np.int32)
+    tools = _Tools(counters, splitter, marks, slots, take(scratch, layout.stop, np.int32))
+    fill(marks[layout.first :], 0)
+    fill(slots[layout.first :], -1)
+    mark, stride = scratch[TOP], 2 * level.size + 3
+    for item in range(piece.first, piece.stop):
+        scratch[TOP], start = mark, sink.gauges[LISTED]
+        for node in range(level.by_first[item], level.by_first[item + 1]):
+            checkpoint(sink)
+            _list_candidates(level, node, walk, sides, tools, sink)
+        unions = Matrix(sink.lists[start : sink.gauges[LISTED]], stride)
+        if len(unions.cells):
+            counts, probabilities = _count(layout, item, unions, walk, frequentness, tools, sink, scratch)
+            sink.gauges[LISTED] = start + stride * _judge(
+                level, unions, counts, probabilities, walk, sides, tools, sink
+            )
+
+
+@inline
+def _list_candidates(
+    level: Level,
+    node: int,
+    walk: Walk,
+    sides: Sides | None,
+    tools: _Tools,
+    sink: Sink,
+) -> None:
+    """List the unions of an itemset with its later siblings that are worth counting."""
+    size, siblings, marks = level.size, tools.ranks, tools.marks
+    entry = level.entries[node * (2 * size + 1) : (node + 1) * (2 * size + 1)]
+    items, subsets = entry[:size], entry[size : 2 * size]
+    many = level.children[subsets[-1] + 1] - node > 1 << min(
+        size + 1, 30
+    )  # then the splits are the quicker test
+    kept = 0
+    for sibling in range(node + 1, level.children[subsets[-1] + 1]):
+        item = level.lasts[sibling]
+        siblings[kept] = sibling
+        if size == 1:
+            kept += len(walk.groups) == 0 or walk.groups[item] != walk.groups[items[0]]
+        else:
+            kept += many or sides is None or _find_subsets(level, subsets, item, marks[:0])
+    if sides is not None:  # noqa: SIM102 (Numba drops this block only if the test stands alone)
+        if kept:
+            kept = keep_splittable(
+                sides.lattice, items, level.lasts, siblings[:kept], bar(sink), marks, tools.splitter
+            )
+    for at in range(kept):
+        start, item = reserve(sink, 2 * size + 3), level.lasts[siblings[at]]
+        union = sink.lists[start : start + 2 * size + 3]
+        if _find_subsets(level, subsets, item, union[size + 1 :]):
+            for position in range(size):
+                union[position] = items[position]
+            union[size], union[2 * size], union[2 * size + 1] = item, siblings[at], node
+        else:
+            sink.gauges[LISTED] = start
+
+
+@inline
+def _find_subsets(level: Level, subsets: Ints, item: int, out: Array) -> bool:
+    """Whether `item` extends each of `subsets` but the last. The numbers go to `out`, unless it is empty."""
+    for at in range(len(subsets) - 1):
+        found = find(level.lasts, level.children[subsets[at]], level.children[subsets[at] + 1], item)
+        if found == MISSING:
+            return False
+        if len(out):
+            out[at] = found
+    return True
+
+
+@helper
+def _count(
+    layout: Layout,
+    item: int,
+    unions: Matrix,
+    walk: Walk,
+    frequentness: Frequentness | None,
+    tools: _Tools,
+    sink: Sink,
+    scratch: Longs,
+) -> tuple[Reals, Reals]:
+    """The count of each union, and the probability that it is low. It is 0 if that is too small."""
+    size, last, slots = len(unions.cells) // unions.width, unions.width // 2 - 1, tools.slots
+    counts, probabilities = take(scratch, size, np.float64), take(scratch, size, np.float64)
+    if (
+        last == 1 and frequentness is None
+    ):  # pairs need no columns, and come in the same order as their counts
+        partners, met = pair_counts(layout, item, tools.counters, POSSIBLE, scratch), 0
+        for at in range(size):
+            while met < len(partners.items) and partners.items[met] < column(unions, at)[1]:
+                met += 1
+            counts[at] = (
+                partners.counts[met]
+                if met < len(partners.items) and partners.items[met] == column(unions, at)[1]
+                else 0.0
+            )
+            probabilities[at] = counts[at] <= walk.ceiling
+        return counts, probabilities
+
+    named = 0
+    for at in range(size):
+        for position in range(1, last + 1):
+            named = name(column(unions, at)[position], tools.ranks, named, slots)
+    gathered = gather_named(layout, item, tools.ranks[:named], slots, tools.counters, scratch)
+    prefixes = Matrix(take(scratch, (last + 1) * len(gathered.own), gathered.own), len(gathered.own))
+    copy(gathered.own, column(prefixes, 0))
+    for at in range(size):
+        checkpoint(sink)
+        union, shared = column(unions, at), 1
+        while at and shared < last and union[shared] == column(unions, at - 1)[shared]:
+            shared += 1
+        for position in range(shared, last):
+            keep(column(prefixes, position - 1), gathered, slots[union[position]], column(prefixes, position))
+        counts[at] = overlap(column(prefixes, last - 1), gathered, slots[union[last]])
+        probabilities[at] = counts[at] <= walk.ceiling
+        if frequentness is not None:  # noqa: SIM102 (Numba drops this block only if the test stands alone)
+            if 0 < counts[at] <= walk.ceiling:
+                joint = column(prefixes, last)
+                keep(column(prefixes, last - 1), gathered, slots[union[last]], joint)
+                probability = probability_of_missing(
+                    joint, counts[at], measure(joint)[1], frequentness, scratch
+                )
+                probabilities[at] = probability if probability >= frequentness.least else 0.0
+    forget(tools.ranks[:named], slots)
+    return counts, probabilities
+
+
+@helper
+def _judge(
+    level: Level,
+    unions: Matrix,
+    counts: Reals,
+    probabilities: Reals,
+    walk: Walk,
+    sides: Sides | None,
+    tools: _Tools,
+    sink: Sink,
+) -> int:
+    """Record the low unions. Move those that go on to the front, and count them."""
+    size, kept = level.size, 0
+    for at in range(len(counts)):
+        checkpoint(sink)
+        union, count, is_low = column(unions, at), counts[at], probabilities[at] > 0
+        if is_low:
+            if sides is not None:
+                report_splits(sides, union[: size + 1], count, probabilities[at], tools.splitter, sink)
+            elif admit(sink, count, 1):
+                record(sink, (count, float(union[2 * size + 1]), float(union[size])))
+        if not walk.is_minimal or not (
+            is_low or (walk.is_certain and _has_idle_item(level, union, int(count)))
+        ):
+            union[2 * size + 2] = int(count)
+            for position in range(len(union)):
+                column(unions, kept)[position] = union[position]
+            kept += 1
+    return kept
+
+
+@inline
+def _has_idle_item(level: Level, union: Ints, count: int) -> bool:
+    """Whether a subset has the same count. No superset is then minimal, for it could spare the same item."""
+    stride = 2 * level.size + 1
+    for at in range(level.size + 1, 2 * level.size + 2):
+        if level.entries[(signed(union[at]) + 1) * stride - 1] == count:
+            return True
+    return False

@@ -1,0 +1,130 @@
+"""How the itemset search reports.
+
+An item that is certain wherever an itemset is possible, a *perfect extension*, changes no count. So the
+search reports a *cube*: required items, with p optional ones, for 2ᵖ itemsets. A cube is listed once, as
+its length and then `2 * place + is_optional` in ascending order. Each of its sizes gets a record.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.kernels.runtime.jit import helper, inline
+from pannier.kernels.runtime.simd import unsigned
+from pannier.kernels.runtime.sink import Sink, admit, bar, record, reserve
+from pannier.kernels.runtime.sorting import sort_into
+from pannier.model.arrays import Ints
+
+ALL, NODES, FREE_NODES, CLOSED, MAXIMAL = range(5)
+"""What to report. `NODES` lists every itemset depth first, by its last item and its size alone.
+`FREE_NODES` does the same but for perfect extensions. The kinds from `CLOSED` look back."""
+
+COUNT, START, SIZE, ROWS, VARIANCE, PROBABILITY = range(6)
+"""A record's figures; the last two on uncertain data only."""
+ITEM, NODE_PROBABILITY = START, VARIANCE
+
+PROBABILITY_STEPS = 1e10
+_COUNTLESS = 2.0**47  # more rows than any memory holds
+
+
+class ItemsetQuery(NamedTuple):
+    """What to search for.
+
+    The ranks in `given` belong to every itemset. The last is the last of all ranks, and stands in the rows
+    for them all. Its branch has the itemset of the given ranks alone.
+    """
+
+    kind: int
+    floor: float
+    min_size: int
+    max_size: int
+    is_uncertain: bool
+    by_probability: bool
+    places: Ints
+    given: Ints
+
+
+class Trail(NamedTuple):
+    """The ranks on the way to an itemset, and for each whether it is optional."""
+
+    items: Ints
+    optional: Ints
+    unsorted: Ints
+    """Room for `report`."""
+
+
+class Node(NamedTuple):
+    """An itemset: the first `length` items of the trail, of which `size` are required."""
+
+    mean: float
+    """Of its count."""
+    variance: float
+    probability: float
+    length: int
+    size: int
+    depth: int
+
+
+@inline
+def score(query: ItemsetQuery, count: float, probability: float) -> float:
+    """Orders itemsets as the result does, or ties them. No superset scores higher."""
+    if not query.by_probability:
+        return count
+    steps = float(np.rint(probability * PROBABILITY_STEPS))
+    if steps == PROBABILITY_STEPS:
+        return steps * (1 + count)
+    return steps if steps > 0 else count / (1 + count)
+
+
+@inline
+def floor_now(query: ItemsetQuery, sink: Sink) -> float:
+    """The count that an extension needs, which rises as a search for the top goes on."""
+    if query.kind == MAXIMAL:  # an extension outside the top still spoils an itemset
+        return query.floor
+    return max(query.floor, bar(sink) / PROBABILITY_STEPS - 1 if query.by_probability else bar(sink))
+
+
+@helper
+def report(query: ItemsetQuery, node: Node, trail: Trail, sink: Sink) -> None:
+    """Record the itemsets of a node that have an allowed size."""
+    if query.kind == NODES or query.kind == FREE_NODES:
+        last, itemsets = node.length - 1, 0.0
+        while trail.optional[last]:
+            last -= 1
+        admit(sink, node.mean, 1)
+        for taken in range(min(node.length, query.max_size) - node.size + 1):
+            itemsets += _binomial(node.length - node.size, taken)
+        record(sink, (node.mean, float(trail.items[last]), float(node.size), itemsets, node.probability))
+        return
+    start, reported, worth = -1, 0, score(query, node.mean, node.probability)
+    for size in range(max(node.size, query.min_size), min(node.length, query.max_size) + 1):
+        rows = int(min(_binomial(node.length - node.size, size - node.size) + 0.5, _COUNTLESS))
+        if 0 < len(sink.best) <= reported or not admit(sink, worth, rows):
+            return
+        if start < 0:
+            start = _list_cube(query.places, trail, node.length, sink)
+        record(sink, (node.mean, float(start), float(size), float(rows)))
+        if query.is_uncertain:
+            record(sink, (node.variance, node.probability))
+        reported += rows
+
+
+@inline
+def _binomial(items: int, chosen: int) -> float:
+    """Exact as far as a float can be. It stops where a square would overflow."""
+    ways = 1.0
+    for taken in range(min(chosen, items - chosen)):
+        ways = ways * (items - taken) / (taken + 1)
+        if ways > 1e140:
+            break
+    return ways
+
+
+@inline
+def _list_cube(places: Ints, trail: Trail, length: int, sink: Sink) -> int:
+    for at in range(length):
+        trail.unsorted[at] = 2 * places[unsigned(trail.items[at])] + trail.optional[at]
+    start = reserve(sink, length + 1)
+    sink.lists[start] = length
+    sort_into(trail.unsorted, length, sink.lists[start + 1 :])
+    return start

@@ -1,0 +1,1 @@
+"""Association rules, disjunctive rules and Alharbi's DRMUD."""

@@ -1,0 +1,130 @@
+"""The one place that holds Numba's options.
+
+Kernels run without Numba's allocator: they cannot create arrays, and borrow from `scratch` instead. That
+spares every call its reference counting, and lets a cached kernel load without the compiler.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.extending import intrinsic, overload, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Unbuilt(JITCodeLibrary):  # type: ignore[misc]
+    """A helper's code, left for the kernel that links it to optimise and turn into machine code.
+
+    Numba would do both for the helper alone, and again for each caller on the way up.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _Unbuilt(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
+_HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": _HelperCompiler}
+
+
+def kernel(function: Function) -> Function:
+    """A function that Python calls. It releases the GIL, and is cached on disk where that is possible."""
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    try:
+        dispatcher._cache = _KernelCache(function)
+    except RuntimeError:  # no folder is writable
+        dispatcher._cache = _NoCache()
+    return cast(Function, dispatcher)
+
+
+def helper(function: Function) -> Function:
+    """A function that kernels call."""
+    return cast(Function, register_jitable(forceinline=False, **_HELPER_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A small helper that is compiled into its callers."""
+    return cast(Function, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
+
+
+def recursive(function: Function) -> Function:
+    """A helper that calls itself.
+
+    Every call must pass the same types, so no literal numbers: Numba links a call to another
+    specialisation by a name that does not survive its cache.
+    """
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=False, **_HELPER_OPTIONS)(function))
+
+
+def compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Have kernels use the instructions of `definition`. The Python body serves when the JIT is off."""
+    return lambda function: function if numba.config.DISABLE_JIT else intrinsic(definition)
+
+
+def specialised(choose: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Have kernels inline the body that `choose` picks for their types. Python callers keep their own."""
+
+    def register(function: Function) -> Function:
+        overload(function, jit_options={"forceinline": True, **_HELPER_OPTIONS}, strict=False)(choose)
+        return function
+
+    return register
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, which by itself misses an edit to a callee in another file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _digest_of_sources()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all of its compiler, which takes longer than most searches.
+        with self._guard_against_spurious_io_errors():
+            if (compiled := self._load_overload(signature, context)) is not None:
+                return compiled
+        _announce("compiling what this needs. That takes some seconds, once for this machine")
+        context.refresh()
+        return None
+
+
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce("compiling, as every run must until NUMBA_CACHE_DIR names a folder that can be written")
+
+
+@cache
+def _digest_of_sources() -> bytes:
+    here = Path(__file__).parents[1]
+    sources = [
+        *sorted(here.rglob("*.py")),
+        *(here.parent / "model" / name for name in ("arrays.py", "thresholds.py")),
+    ]
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
+
+
+@cache
+def _announce(message: str) -> None:
+    print(f"pannier: {message}", file=sys.stderr)

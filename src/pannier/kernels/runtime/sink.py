@@ -1,0 +1,115 @@
+"""Where a search puts what it finds, and how it learns to stop."""
+
+from typing import NamedTuple
+
+from pannier.kernels.runtime import intrinsics
+from pannier.kernels.runtime.jit import compiled_as, helper, inline
+from pannier.model.arrays import Ints, Longs, Reals
+
+LISTED, FIGURED, ALLOWED = 0, 1, 2
+DEEPEST = 500
+_NOISE = 1e-11
+
+
+class Sink(NamedTuple):
+    """Patterns as records of a few figures each, which may point to items in `lists`."""
+
+    lists: Ints
+    figures: Reals
+    gauges: Longs
+    """How much of `lists` and `figures` is used, and how many more result rows are allowed."""
+    best: Reals
+    """With `top=k`, a min-heap of the k best scores so far. Otherwise empty."""
+    stop: Longs
+
+
+class SinkFull(Exception):
+    """The caller is to start again with a larger sink."""
+
+
+class OverLimit(Exception):
+    """There are more rows than allowed."""
+
+
+class TooDeep(Exception):
+    """The search would recurse past `DEEPEST`."""
+
+
+class Cancelled(Exception):
+    """Another thread raised the stop flag."""
+
+
+@compiled_as(intrinsics.is_raised)
+def is_raised(flag: Longs) -> bool:
+    """An atomic read, which the compiler cannot move out of a loop."""
+    return bool(flag[0])
+
+
+@inline
+def heed(stop: Longs) -> None:
+    if is_raised(stop):
+        raise Cancelled
+
+
+@inline
+def checkpoint(sink: Sink) -> None:
+    heed(sink.stop)
+
+
+@inline
+def reserve(sink: Sink, size: int) -> int:
+    """Room for `size` items, and where in `lists` it starts."""
+    start: int = sink.gauges[LISTED]
+    sink.gauges[LISTED] = start + size
+    if start + size > len(sink.lists):
+        raise SinkFull
+    return start
+
+
+@inline
+def record(sink: Sink, figures: tuple[float, ...]) -> None:
+    """Append figures. A search appends equally many for each pattern."""
+    start = sink.gauges[FIGURED]
+    sink.gauges[FIGURED] = start + len(figures)
+    if start + len(figures) > len(sink.figures):
+        raise SinkFull
+    for at in range(len(figures)):
+        sink.figures[start + at] = figures[at]
+
+
+@inline
+def bar(sink: Sink) -> float:
+    """The score below which a row cannot be among the top. Ties with it still can."""
+    if len(sink.best) == 0:
+        return -1e300
+    worst: float = sink.best[0]
+    return worst - abs(worst) * _NOISE
+
+
+@inline
+def admit(sink: Sink, score: float, rows: int) -> bool:
+    """Whether to record `rows` result rows of this score, which are then counted."""
+    if len(sink.best) == 0:
+        sink.gauges[ALLOWED] -= rows
+        if sink.gauges[ALLOWED] < 0:
+            raise OverLimit
+        return True
+    if score < bar(sink):
+        return False
+    _raise_bar(sink.best, score, rows)
+    return True
+
+
+@helper
+def _raise_bar(heap: Reals, score: float, copies: int) -> None:
+    while copies > 0 and score > heap[0]:
+        at, child = 0, 1
+        while child < len(heap):
+            if child + 1 < len(heap) and heap[child + 1] < heap[child]:
+                child += 1
+            if heap[child] >= score:
+                break
+            heap[at] = heap[child]
+            at, child = child, 2 * child + 1
+        heap[at] = score
+        copies -= 1

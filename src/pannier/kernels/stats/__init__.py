@@ -1,0 +1,1 @@
+"""Exact distributions: the Poisson binomial and Fisher's hypergeometric."""

@@ -1,0 +1,45 @@
+"""Driving the walk up to a border."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pannier.execution.branches import Branches, roots_of
+from pannier.execution.collecting import Collector, Limit
+from pannier.execution.workspace import Batch
+from pannier.kernels.dissociation.border_walk import Level, Walk, walk_level
+from pannier.kernels.dissociation.splits import Sides
+from pannier.kernels.itemsets.probabilistic import Frequentness
+from pannier.model.arrays import Ints, offsets_of
+from pannier.model.catalog import Catalog
+
+
+def walk_levels(
+    collector: Collector,
+    catalog: Catalog,
+    branches: Branches,
+    items: Ints,
+    walk: Walk,
+    sides: Sides | None,
+    frequentness: Frequentness | None,
+    limit: Limit,
+) -> Iterator[tuple[Ints, list[Batch]]]:
+    """From the single `items` up: each level's itemsets as rows of ranks, and what was recorded above it."""
+    entries = np.column_stack([items, np.zeros_like(items), catalog.occurrences[items]]).astype(np.int32)
+    size, before = 1, 1
+    while len(entries) > 1:
+        level = Level(
+            size,
+            entries.ravel(),
+            entries[:, size - 1].copy(),
+            offsets_of(np.bincount(entries[:, 2 * size - 1], minlength=before)),
+            offsets_of(np.bincount(entries[:, 0], minlength=len(catalog))),
+        )
+        if limit.max_results is not None and len(entries) > limit.max_results:
+            raise limit.exceeded()
+        batches = collector.search(
+            branches, walk_level, level, walk, sides, frequentness, roots=roots_of(level.by_first)
+        )
+        yield entries[:, :size], [batch._replace(lists=items[:0]) for batch in batches]
+        size, before = size + 1, len(entries)
+        entries = np.concatenate([batch.lists for batch in batches]).reshape(-1, 2 * size + 1)

@@ -1,0 +1,77 @@
+"""The measures of each kind of rule, from its counts. Mining and `evaluate` both use these."""
+
+import numpy as np
+
+from pannier.kernels.stats.fisher import fill_log_fisher_less, fisher_table
+from pannier.mining.steps.arguments import as_counts
+from pannier.model.arrays import Array, Reals, tidy
+from pannier.model.catalog import Catalog
+
+Figures = dict[str, Array]
+
+
+def count_figures(catalog: Catalog, counts: Reals) -> Figures:
+    return {"count": as_counts(catalog, counts), "support": counts / catalog.transactions}
+
+
+def itemset_figures(catalog: Catalog, counts: Reals, variances: Reals) -> Figures:
+    spread = {"count_sd": np.sqrt(np.maximum(variances, 0))} if catalog.is_uncertain else {}
+    return count_figures(catalog, counts) | spread
+
+
+def lift_of(catalog: Catalog, counts: Reals, antecedents: Reals, consequents: Reals) -> Reals:
+    """One division, so that on certain data equal ratios are equal."""
+    lift: Reals = counts * catalog.transactions / (antecedents * consequents)
+    return tidy(lift) if catalog.is_uncertain else lift
+
+
+def confidence_of(counts: Reals, antecedents: Reals) -> Reals:
+    return np.minimum(counts / antecedents, 1)
+
+
+def association_figures(catalog: Catalog, counts: Reals, antecedents: Reals, consequents: Reals) -> Figures:
+    return count_figures(catalog, counts) | {
+        "confidence": confidence_of(counts, antecedents),
+        "lift": lift_of(catalog, counts, antecedents, consequents),
+        "antecedent_support": antecedents / catalog.transactions,
+        "consequent_support": consequents / catalog.transactions,
+    }
+
+
+def disjunctive_figures(
+    catalog: Catalog, counts: Reals, antecedents: Reals, anywhere: Reals, worth: Reals
+) -> Figures:
+    """`anywhere` counts the alternatives without the antecedent, and `worth` what the least of them adds."""
+    return count_figures(catalog, counts) | {
+        "confidence": confidence_of(counts, antecedents),
+        "lift": lift_of(catalog, counts, antecedents, anywhere),
+        "gain": confidence_of(worth, antecedents),
+    }
+
+
+def drmud_figures(catalog: Catalog, counts: Reals, antecedents: Reals, summed: Reals) -> Figures:
+    confidence = {"confidence": confidence_of(counts, antecedents)}
+    return {"summed_count": as_counts(catalog, summed)} | count_figures(catalog, counts) | confidence
+
+
+def dissociation_figures(catalog: Catalog, joins: Reals, antecedents: Reals, consequents: Reals) -> Figures:
+    chance = antecedents * consequents / catalog.transactions
+    return count_figures(catalog, np.minimum(antecedents, consequents)) | {
+        "join_count": as_counts(catalog, joins),
+        "join_support": joins / catalog.transactions,
+        "chance_count": chance,
+        "confidence": (antecedents - joins) / antecedents,
+        "lift": joins / chance,
+    }
+
+
+def log_fisher(
+    joins: Array, lefts: Array, rights: Array, transactions: int, table: Reals | None = None
+) -> Reals:
+    """The logarithm of Fisher's p for too few joins. Pass the `fisher_table` to share it between calls."""
+    joins, lefts, rights = (np.array(each, np.int64) for each in (joins, lefts, rights))
+    logs = np.empty(len(joins))
+    fill_log_fisher_less(
+        joins, lefts, rights, transactions, fisher_table(transactions) if table is None else table, logs
+    )
+    return logs

@@ -1,1 +1,0 @@
-"""Each layout of data in memory, turned into a `Draft`."""
