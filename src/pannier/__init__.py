@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from pannier.model.text import to_text as to_text
     from pannier.reporting.page import report as report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `pannier --help` imports neither Polars nor Numba.
 _HOMES = {
