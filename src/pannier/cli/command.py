@@ -7,6 +7,7 @@ import click
 
 from pannier.cli.wording import with_flags
 from pannier.model.errors import PannierError
+from pannier.model.mentions import for_command
 
 Sections = Mapping[str, Sequence[click.Option]]
 
@@ -43,7 +44,7 @@ class Command(click.Command):
             return super().invoke(ctx)
         except PannierError as error:
             flags = [flag for each in self.params for flag in each.opts + each.secondary_opts]
-            error.args = (with_flags(str(error), flags),)
+            error.args = (with_flags(for_command(error.wording, flags), flags),)
             raise
 
 

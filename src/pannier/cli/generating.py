@@ -10,8 +10,9 @@ from pannier.cli.command import command
 from pannier.cli.files import STANDARD_STREAM, Source, check_target, deliver, given
 from pannier.cli.options import READING_SECTION, options
 from pannier.cli.waiting import interruptibly
-from pannier.cli.wording import flag_of, say
+from pannier.cli.wording import say
 from pannier.model.errors import InputError
+from pannier.model.mentions import flag_of
 
 _EXAMPLES = {
     "bernecker-1": "bernecker_figure_1",

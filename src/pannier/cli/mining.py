@@ -12,8 +12,9 @@ from pannier.cli.files import CHART_SUFFIXES, Source, check_target, deliver, del
 from pannier.cli.options import FILE, READING_SECTION, RUNNING, option, options
 from pannier.cli.values import FRACTION, NUMBER_OR_NONE
 from pannier.cli.waiting import interruptibly
-from pannier.cli.wording import say, spell, spell_changes
+from pannier.cli.wording import say, spell_changes
 from pannier.model.errors import InputError
+from pannier.model.mentions import as_typed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -161,7 +162,7 @@ def _in_force(settings: dict[str, Any]) -> str:
             value = settings[each.name]
             is_typed = context.get_parameter_source(each.name) is ParameterSource.COMMANDLINE
             if is_typed or (each.type in (FRACTION, NUMBER_OR_NONE) and value):
-                shown.append(spell(each.name, value))
+                shown.append(as_typed(each.name, value))
     return " ".join(shown)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from pannier.cli.values import FRACTION, NUMBER, NUMBER_OR_NONE, WHOLE, WHOLE_OR_NONE
-from pannier.cli.wording import flag_of
+from pannier.model.mentions import flag_of
 
 MEASURES = (
     "leverage",

@@ -1,11 +1,12 @@
 """Messages on standard error, in which the library's keywords read as flags."""
 
 import re
-import shlex
 import shutil
 import sys
 import textwrap
 from collections.abc import Collection, Mapping
+
+from pannier.model.mentions import as_typed, flag_of
 
 _VALUE = r"""(?:"[^"]*"|'[^']*'|[\w.+-]*\w)"""
 _PHRASE = re.compile(
@@ -21,23 +22,9 @@ _BEFORE_A_FLAG = re.compile(r"(?:\b(?:[Ss]et|[Rr]aise|[Ll]ower)|_\w+ or|_\w+,) $
 _AFTER_A_FLAG = re.compile(r" (?:must|names|is empty)\b")
 
 
-def flag_of(keyword: str) -> str:
-    """How the command line spells a keyword."""
-    return "-k" if keyword == "k" else "--" + keyword.replace("_", "-")
-
-
-def spell(keyword: str, value: object) -> str:
-    """A keyword and its value as they would be typed."""
-    if isinstance(value, bool):
-        return flag_of(keyword if value else f"no_{keyword}")
-    if isinstance(value, tuple | list):
-        return " ".join(spell(keyword, each) for each in value)
-    return f"{flag_of(keyword)} {'none' if value is None else shlex.quote(str(value))}"
-
-
 def spell_changes(changes: Mapping[str, object]) -> str:
     """Changes to a command line, of which None means to leave the option out."""
-    given = " ".join(spell(keyword, value) for keyword, value in changes.items() if value is not None)
+    given = " ".join(as_typed(keyword, value) for keyword, value in changes.items() if value is not None)
     dropped = " and ".join(flag_of(keyword) for keyword, value in changes.items() if value is None)
     return ", ".join(filter(None, [given, dropped and f"without {dropped}"]))
 
@@ -51,7 +38,7 @@ def with_flags(message: str, flags: Collection[str]) -> str:
             return match["flags"] or match[0]
         if value is not None:
             constants = {"True": True, "False": False, "None": None}
-            return spell(keyword, constants.get(value, value.strip("'\"")))
+            return as_typed(keyword, constants.get(value, value.strip("'\"")))
         before = message[: match.start()]
         opens_a_sentence = not before or before.endswith((". ", ": "))
         is_flag = (

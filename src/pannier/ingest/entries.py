@@ -10,6 +10,7 @@ from pannier.model.blocks import in_parallel, row_blocks
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.limits import MAX_ENTRIES, MAX_TRANSACTION_SIZE, require_at_most, require_memory
+from pannier.model.mentions import option
 
 Repeats = Literal["max", "any"]
 _BLOCK = 1 << 17
@@ -64,7 +65,7 @@ class Entries(NamedTuple):
 def check_repeats(repeats: object) -> None:
     """Refuse an unknown way to merge repeats."""
     if repeats not in ("max", "any"):
-        raise InputError(f'repeats must be "max" or "any", not {repeats!r}')
+        raise InputError(f'{option("repeats")} must be "max" or "any", not {repeats!r}')
 
 
 def require_room(entries: int) -> None:

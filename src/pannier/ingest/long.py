@@ -12,6 +12,7 @@ from pannier.ingest.probabilities import TRUTH, numbers, probabilities
 from pannier.ingest.table import Column, Columns, Table, as_text, holds_lists
 from pannier.model.arrays import Reals
 from pannier.model.errors import InputError
+from pannier.model.mentions import option
 from pannier.model.summary import Summary
 from pannier.model.text import quoted
 
@@ -35,7 +36,9 @@ class Roles(NamedTuple):
     def checked(self, table: Table) -> "Roles":
         """The same roles, if there is a key and no column has two."""
         if not self.transaction:
-            raise InputError("transaction must name the column, or columns, that identify a transaction")
+            raise InputError(
+                f"{option('transaction')} must name the column, or columns, that identify a transaction"
+            )
         for position in (self.item, self.probability):
             if position is not None and [*self.transaction, self.item, self.probability].count(position) > 1:
                 raise InputError(f"The column {quoted(table.names[position])} is given two roles")

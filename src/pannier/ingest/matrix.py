@@ -16,8 +16,9 @@ from pannier.ingest.table import Columns, Table, as_table, is_frame, is_instance
 from pannier.model.arrays import Array, offsets_of
 from pannier.model.blocks import in_parallel
 from pannier.model.errors import InputError
+from pannier.model.mentions import option
 from pannier.model.summary import Summary
-from pannier.model.text import counted, option, quoted
+from pannier.model.text import counted, quoted, read_options
 
 _SUMMARY = Summary(layout="matrix")
 _BLOCK_CELLS = 1 << 18
@@ -40,7 +41,9 @@ def draft_matrix(matrix: Any, items: Iterable[Any] | None, transaction: Columns 
             draft_table(table, columns, keys, sparse=_sparse_columns(matrix, columns)), matrix.index
         )
     if transaction is not None:
-        raise InputError("transaction names a column of a frame. An array has only columns of items.")
+        raise InputError(
+            f"{option('transaction')} names a column of a frame. An array has only columns of items."
+        )
     array = matrix if hasattr(matrix, "tocsr") else _as_array(matrix)
     if array.ndim != 2:
         raise InputError(f"A matrix has rows and columns, but this has the shape {array.shape}")
@@ -189,12 +192,12 @@ def _checked(
     if counts:
         advice = "A quantity must be a number, 0 or more."
     elif value > 1:
-        advice = 'For quantities, read a file with layout="counts" (--layout counts), or pass matrix > 0.'
+        advice = f"For quantities, read a file with {read_options(layout='counts')}, or pass matrix > 0."
     else:
         advice = "A cell must be 0 or 1, true or false, yes or no, a tick, a probability or empty."
     if cell is not None and not counts and not 0 <= value <= 1:
-        advice += f" If the column holds ids, add {option('transaction', names[column])}."
+        advice += f" If the column holds ids, add {read_options(transaction=names[column])}."
     shown = value if cell is None else cell(row, column)
     if isinstance(shown, str) and not value > 1:
-        advice += f" If it means absent, read the file with {option('ignore', shown.strip())}."
+        advice += f" If it means absent, read the file with {read_options(ignore=shown.strip())}."
     raise InputError(f"The column {quoted(names[column])} holds {quoted(shown)} in {locate(row)}. {advice}")

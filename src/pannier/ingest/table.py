@@ -10,6 +10,7 @@ import polars as pl
 
 from pannier.ingest.labels import is_missing
 from pannier.model.errors import InputError
+from pannier.model.mentions import option
 from pannier.model.text import folded, listed, quoted
 
 Column = str | int
@@ -50,7 +51,7 @@ class Table:
             nearest = get_close_matches(folded(name), by_fold, n=1)
             hint = f" Did you mean {quoted(by_fold[nearest[0]])}?" if nearest else ""
             raise InputError(
-                f"{role} names {quoted(name)}, which is not a column.{hint} " + self.about_columns()
+                f"{option(role)} names {quoted(name)}, which is not a column.{hint} " + self.about_columns()
             )
         return found[0]
 

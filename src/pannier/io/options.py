@@ -5,10 +5,11 @@ from typing import Literal, get_args
 
 from pannier.ingest.table import Column, Columns, one_or_several
 from pannier.model.errors import InputError
-from pannier.model.text import listed, quoted
+from pannier.model.mentions import option
+from pannier.model.text import listed, quoted, read_options
 
 Layout = Literal["baskets", "long", "matrix", "counts", "records"]
-NO_PROBABILITY = "probability=False (--no-probability)"
+NO_PROBABILITY = read_options(probability=False)
 _SEPARATORS = {
     "comma": ",",
     "semicolon": ";",
@@ -37,11 +38,17 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.layout is not None and self.layout not in get_args(Layout):
-            raise InputError(f"layout must be one of {listed(get_args(Layout))}, not {quoted(self.layout)}")
+            raise InputError(
+                f"{option('layout')} must be one of {listed(get_args(Layout))}, not {quoted(self.layout)}"
+            )
         if self.item is not None and self.layout not in (None, "long", "baskets"):
-            raise InputError(f"item names the column of items, which the {self.layout} layout does not have")
+            raise InputError(
+                f"{option('item')} names the column of items, which the {self.layout} layout does not have"
+            )
         if self.probability is not None and self.layout not in (None, "long", "baskets"):
-            raise InputError(f"probability names a column, which the {self.layout} layout does not have")
+            raise InputError(
+                f"{option('probability')} names a column, which the {self.layout} layout does not have"
+            )
 
     @property
     def names_columns(self) -> bool:
@@ -74,6 +81,7 @@ def checked_separator(given: object) -> str | None:
     )
     if len(separator) != 1 or not separator.isascii() or separator.isalnum() or separator in '"\n\r\0':
         raise InputError(
-            f"separator must be one ASCII sign, or comma, semicolon, tab, bar or space, not {quoted(given)}"
+            f"{option('separator')} must be one ASCII sign, or comma, semicolon, tab, bar or space, "
+            f"not {quoted(given)}"
         )
     return separator

@@ -22,6 +22,7 @@ from pannier.io.source import STDIN, as_seen, load, name_of, naming, paths_of, p
 from pannier.io.tables import draft_typed
 from pannier.io.text.delimited import draft_text
 from pannier.model.errors import InputError
+from pannier.model.mentions import option
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -76,7 +77,7 @@ def read(
     """
     check_repeats(repeats)
     if probability is True:
-        raise InputError("probability must be the name of a column, or False")
+        raise InputError(f"{option('probability')} must be the name of a column, or False")
     ignored = pl.Series([str(name).strip() for name in one_or_several(ignore)], dtype=pl.String)
     given = Options(
         layout=layout,
@@ -132,7 +133,7 @@ def _draft_content(path: str, given: Options) -> Draft:
     if content.startswith(ZIP_MARK):
         return _draft_workbook(content, given)
     if given.sheet is not None:
-        raise InputError("sheet names a worksheet, but this is not an .xlsx workbook")
+        raise InputError(f"{option('sheet')} names a worksheet, but this is not an .xlsx workbook")
     if content.startswith(PARQUET_MARK) and content.endswith(PARQUET_MARK):
         return draft_typed(parquet_table(content), given)
     for mark, message in _UNREAD.items():

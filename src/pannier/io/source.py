@@ -21,7 +21,7 @@ from pannier.model.limits import (
     require_at_most,
     require_memory,
 )
-from pannier.model.text import option, printable, quoted
+from pannier.model.text import printable, quoted, read_options
 
 STDIN = "-"
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
@@ -57,7 +57,7 @@ def naming(name: str) -> Iterator[None]:
         with reporting_memory("this file"):
             yield
     except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
+        raise type(error)(f"{name}: {error.wording}") from None
     except FileNotFoundError:
         raise InputError(f"{name}: There is no such file") from None
     except IsADirectoryError:
@@ -126,7 +126,7 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
         if encoding is None:
             raise InputError(
                 "This is a binary file, not text, Parquet or .xlsx. If it is text after all, "
-                f"name its encoding, as in {option('encoding', 'utf-16-le')}."
+                f"name its encoding, as in {read_options(encoding='utf-16-le')}."
             )
     try:
         encoding = codecs.lookup(encoding).name
@@ -138,7 +138,8 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"Line {line} is not valid {encoding}. Name the encoding, as in {option('encoding', 'cp1250')}."
+            f"Line {line} is not valid {encoding}. "
+            f"Name the encoding, as in {read_options(encoding='cp1250')}."
         ) from None
     return content.removeprefix(codecs.BOM_UTF8), None
 

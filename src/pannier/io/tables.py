@@ -28,7 +28,8 @@ from pannier.io.options import NO_PROBABILITY, Options
 from pannier.io.text.cells import LIST_LITERAL, draft_list_column
 from pannier.io.text.grid import Row
 from pannier.model.errors import InputError, LimitExceeded
-from pannier.model.text import listed, option, options, quoted
+from pannier.model.mentions import for_python
+from pannier.model.text import listed, quoted, read_options
 
 _SAMPLE_ROWS = 200
 
@@ -47,7 +48,8 @@ def draft_typed(table: Table, given: Options) -> Draft:
     if given.layout == "baskets" or (given.layout is None and lists):
         if len(lists) != 1:
             raise InputError(
-                f"Say which column holds the baskets: add {option('item', 'COLUMN')}. {table.about_columns()}"
+                f"Say which column holds the baskets: add {read_options(item='COLUMN')}. "
+                f"{table.about_columns()}"
             )
         chances = _listed_chances(table, [at for at in beside if at != lists[0]], given)
         return draft_list_column(table, lists[0], basket_keys(table, lists[0], given), chances)
@@ -86,7 +88,7 @@ def _listed_chances(table: Table, candidates: list[int], given: Options) -> int 
         return None
     if len(named := [at for at in candidates if at in _usual_chances(table)]) == 1:
         return named[0]
-    choices = " or ".join(option("probability", table.names[at]) for at in candidates[:5])
+    choices = " or ".join(read_options(probability=table.names[at]) for at in candidates[:5])
     raise InputError(f"Another column may list the probabilities. Add {choices}, or {NO_PROBABILITY}.")
 
 
@@ -122,8 +124,8 @@ def read_long(table: Table, given: Options) -> Draft:
         if roles.probability is None and parted.any() and (is_plural or 2 * parted.sum() > len(parted) > 1):
             raise InputError(
                 f"Each transaction has one row, and {quoted(draft.summary.item)} seems to list items. "
-                f"To split it, add {options(layout='baskets', item=draft.summary.item)}. "
-                f"To keep each cell as one item, add {option('layout', 'long')}."
+                f"To split it, add {read_options(layout='baskets', item=draft.summary.item)}. "
+                f"To keep each cell as one item, add {read_options(layout='long')}."
             )
     if given.certain or roles.probability is not None:
         return draft
@@ -143,7 +145,7 @@ def _refuse_melted_matrix(table: Table, unused: list[int], draft: Draft) -> None
         values, name = numbers(table.column(position), empty=0, words=True), table.names[position]
         is_unit = ((values >= 0) & (values <= 1)).all()
         if (values > 0).any() and ((is_unit and (values < 1).any()) or (values == 0).sum() > 1):
-            fix = f"add {option('probability', name)}" if is_unit else "delete the rows where it is 0"
+            fix = f"add {read_options(probability=name)}" if is_unit else "delete the rows where it is 0"
             raise InputError(
                 f"The transactions list all the items, so {quoted(name)} may say which are present. "
                 f"If it does, {fix}. If every row counts, add {NO_PROBABILITY}."
@@ -157,7 +159,8 @@ def _unused_probabilities(table: Table, unused: list[int]) -> list[str]:
     ):
         values = numbers(column)
         if ((values >= 0) & (values <= 1)).all() and (values % 1).any():
-            return [f"read as certain; for probabilities add {option('probability', table.names[position])}"]
+            fix = for_python(read_options(probability=table.names[position]))
+            return [f"read as certain; for probabilities add {fix}"]
     return []
 
 
@@ -179,7 +182,7 @@ def read_matrix(table: Table, keys: list[int], given: Options) -> Draft:
             f"The columns {listed(table.titles(keys))} all hold ids or text, unlike a matrix.",
             table.names,
         )
-    roles = options(transaction="COLUMN", item="COLUMN")
+    roles = read_options(transaction="COLUMN", item="COLUMN")
     advice = f"If this is not a matrix, add {roles} or a layout. {table.about_columns()}"
     with _advising(advice if given.layout is None else ""):
         draft = draft_table(
@@ -193,7 +196,7 @@ def read_matrix(table: Table, keys: list[int], given: Options) -> Draft:
         raise refusal(
             f"The ids in {quoted(table.names[keys[0]])} repeat. "
             f"To make one transaction of the rows that share one, "
-            f"add {option('transaction', table.names[keys[0]])}.",
+            f"add {read_options(transaction=table.names[keys[0]])}.",
             table.names,
         )
     return draft
@@ -236,4 +239,4 @@ def _advising(advice: str, about: str = "") -> Iterator[None]:
     except InputError as error:
         if isinstance(error, LimitExceeded) or not advice or about not in str(error):
             raise
-        raise InputError(f"{str(error).rstrip('.')}. {advice}") from None
+        raise InputError(f"{error.wording.rstrip('.')}. {advice}") from None

@@ -12,6 +12,7 @@ import polars as pl
 
 from pannier.model.arrays import Ints, Longs, Reals, tidy
 from pannier.model.errors import InputError
+from pannier.model.mentions import option
 
 Item = str | int
 
@@ -82,4 +83,4 @@ class Catalog:
         by_text = {str(label).casefold(): label for label in self.labels}
         nearest = get_close_matches(str(item).casefold(), by_text, n=3, cutoff=0.3)
         hint = f" The nearest are {', '.join(repr(by_text[text]) for text in nearest)}." if nearest else ""
-        return InputError(f"{argument} names {item!r}, which is not an item of the data.{hint}")
+        return InputError(f"{option(argument)} names {item!r}, which is not an item of the data.{hint}")

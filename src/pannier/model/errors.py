@@ -1,7 +1,18 @@
 """The errors that pannier raises on purpose."""
 
+from pannier.model.mentions import for_python
 
-class PannierError(Exception):
+
+class Worded(Exception):
+    """An error or a warning whose message may mention options."""
+
+    def __init__(self, message: object = "", *details: object) -> None:
+        super().__init__(for_python(str(message)), *details)
+        self.wording = str(message)
+        """The message with its mentions, for a command to show, or to build a longer message from."""
+
+
+class PannierError(Worded):
     """The base of pannier's errors.
 
     >>> issubclass(InputError, PannierError) and issubclass(TooManyResults, PannierError)

@@ -2,13 +2,13 @@
 
 import json
 import re
-import shlex
 import unicodedata
 from collections.abc import Sequence
 
 import polars as pl
 
 from pannier.model.errors import InputError
+from pannier.model.mentions import as_typed, mention
 
 AND, OR = " AND ", " OR "
 _CONTROL = r"\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff"
@@ -52,21 +52,17 @@ def counted(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def option(keyword: str, value: object) -> str:
-    """An option as both Python and the command line spell it.
+def read_options(**given: object) -> str:
+    """Mention options of `read`. Python's message has the flags too, since summaries show it to everyone.
 
-    >>> option("layout", "counts")
+    >>> from pannier.model.mentions import for_python
+    >>> for_python(read_options(layout="counts"))
     'layout="counts" (--layout counts)'
     """
-    return options(**{keyword: value})
-
-
-def options(**given: object) -> str:
-    """Several options, the keywords first and then the flags."""
-    values = {keyword: printable(str(value)[:80]) for keyword, value in given.items()}
-    keywords = ", ".join(f'{keyword}="{value}"' for keyword, value in values.items())
-    flags = " ".join(f"--{keyword} {shlex.quote(value)}" for keyword, value in values.items())
-    return f"{keywords} ({flags})"
+    values = {name: value is not False and printable(str(value)[:80]) for name, value in given.items()}
+    keywords = [f"{name}=False" if value is False else f'{name}="{value}"' for name, value in values.items()]
+    typed = {name: as_typed(name, value) for name, value in values.items()}
+    return mention(", ".join(keywords), typed) + mention(f" ({' '.join(typed.values())})", {})
 
 
 def to_text(result: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
+from pannier.model.mentions import option
 from pannier.model.text import quoted
 
 SNAP = 1e-12
@@ -15,16 +16,18 @@ TOLERANCE = 1e-10
 SMALLEST_PROBABILITY = 1e-9
 POSSIBLE = 5e-324
 """The floor that lets through every count but 0."""
+THRESHOLD = f"{option('min_support')} or {option('min_count')}"
+"""The two spellings of the main threshold, for a message."""
 
 
 def number(name: str, value: object, low: float = 0, high: float = math.inf) -> float:
     """A finite number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Real) or not _is_finite(value):
-        raise InputError(f"{name} must be a number, not {quoted(value)}")
+        raise InputError(f"{option(name)} must be a number, not {quoted(value)}")
     meant = float(str(value)) if isinstance(value, np.floating) else float(value)  # a float32 0.1 is 0.1
     if not low <= meant <= high:
         allowed = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
-        raise InputError(f"{name} must be {allowed}, not {value}")
+        raise InputError(f"{option(name)} must be {allowed}, not {value}")
     return meant
 
 
@@ -38,7 +41,7 @@ def _is_finite(value: Real) -> bool:
 def whole(name: str, value: object, low: int = 1) -> int:
     """An integer of at least `low`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:
-        raise InputError(f"{name} must be a whole number of at least {low}, not {value!r}")
+        raise InputError(f"{option(name)} must be a whole number of at least {low}, not {value!r}")
     return min(int(value), 2**60)
 
 
@@ -70,19 +73,19 @@ def count_threshold(transactions: int, *, allow_zero: bool = False, **spellings:
     """
     (fraction_name, fraction), (count_name, count) = spellings.items()
     if fraction is not None and count is not None:
-        raise InputError(f"Give {fraction_name} or {count_name}, not both")
+        raise InputError(f"Give {option(fraction_name)} or {option(count_name)}, not both")
     if fraction is None and count is None:
         return None
     name, given = (count_name, count) if fraction is None else (fraction_name, fraction)
     value = number(name, given, -math.inf)
     if value < 0 or (value == 0 and not allow_zero):
-        raise InputError(f"{name} must be {'at least' if allow_zero else 'above'} 0, not {given}")
+        raise InputError(f"{option(name)} must be {'at least' if allow_zero else 'above'} 0, not {given}")
     if fraction is None:
         return snap(value)
     if value > 1:
         raise InputError(
-            f"{name} is a fraction of the transactions, at most 1, not {given}. "
-            f"For a number of transactions, use {count_name}."
+            f"{option(name)} is a fraction of the transactions, at most 1, not {given}. "
+            f"For a number of transactions, use {option(count_name)}."
         )
     return snap(value * transactions)
 
@@ -120,18 +123,23 @@ def minimum(
     count = count_threshold(catalog.transactions, min_support=min_support, min_count=min_count)
     if count is None:
         if min_probability is not None:
-            raise InputError("min_probability needs a count to reach: give min_support or min_count")
+            raise InputError(f"{option('min_probability')} needs a count to reach: give {THRESHOLD}")
         if not ranked:
-            raise InputError("Give a threshold: min_support (a fraction) or min_count (transactions)")
+            raise InputError(
+                f"Give a threshold: {option('min_support')} (a fraction) "
+                f"or {option('min_count')} (transactions)"
+            )
         count = 0.0
     if min_probability is None:
         return Minimum(count, None, count_floor(count, catalog))
     probability = number("min_probability", min_probability, 0, 1)
     if probability == 0 and not ranked:
-        raise InputError("min_probability=0 lets everything through: raise it, or ask for the top itemsets")
+        raise InputError(
+            f"{option('min_probability', 0)} lets everything through: raise it, or ask for the top itemsets"
+        )
     if 0 < min(probability, 1 - probability) <= SMALLEST_PROBABILITY:
         raise InputError(
-            f"min_probability={min_probability} is within {SMALLEST_PROBABILITY:g} of 0 or 1, "
+            f"{option('min_probability', probability)} is within {SMALLEST_PROBABILITY:g} of 0 or 1, "
             "too close to tell apart from it. Use 1 for 'surely'."
         )
     needed = max(math.ceil(count), 1)

@@ -21,7 +21,7 @@ from pannier.io.options import Options
 from pannier.io.tables import draft_typed
 from pannier.model.errors import InputError
 from pannier.model.limits import require_memory
-from pannier.model.text import option, quoted
+from pannier.model.text import quoted, read_options
 
 _MEMORY_PER_JSON_BYTE = 12
 _TRAILING_SPACES = re.compile(r"[ \t]++\n")
@@ -56,7 +56,8 @@ def _draft_object(content: dict[str, Any], given: Options) -> Draft:
         raise InputError("Save this table as a list of rows, as pandas does with to_json(orient='records')")
     if given.layout is None and kinds == {dict} and len(values) > 1 and len(set(map(frozenset, values))) == 1:
         raise InputError(
-            f"The keys may be ids of baskets or names of columns. For ids, add {option('layout', 'baskets')}."
+            f"The keys may be ids of baskets or names of columns. "
+            f"For ids, add {read_options(layout='baskets')}."
         )
     draft = draft_baskets(values, lambda row: f"the basket {quoted(names[row])}")
     ids = as_text(pl.Series("transaction", names, pl.Object)).alias("transaction")
@@ -125,7 +126,7 @@ def _parse_json(text: str, *, is_lines: bool) -> Any:
     except json.JSONDecodeError as error:
         raise InputError(
             f"Line {error.lineno} is not valid JSON ({error.msg}). "
-            f"If the file is not meant to be, name its separator, as in {option('separator', ',')}."
+            f"If the file is not meant to be, name its separator, as in {read_options(separator=',')}."
         ) from None
     except (RecursionError, ValueError):
         raise InputError("The JSON is nested too deeply, or holds a number that is too long") from None

@@ -55,7 +55,7 @@ def _read(grid: Grid, read_block: Callable[[Grid], Draft], options: Options) -> 
     except InputError as error:
         if options.certain:
             raise
-        raise type(error)(f"{error} {_KEEP_NAMES}") from None
+        raise type(error)(f"{error.wording} {_KEEP_NAMES}") from None
 
 
 def _bracket_separator(text: bytes, lines: list[str], options: Options) -> str | None:

@@ -9,7 +9,7 @@ import polars as pl
 from pannier.io.source import parsing
 from pannier.model.errors import InputError
 from pannier.model.limits import MAX_FILE_BYTES, require_at_most, require_memory
-from pannier.model.text import listed, option, quoted
+from pannier.model.text import listed, quoted, read_options
 
 ZIP_MARK = b"PK\x03\x04"
 
@@ -57,7 +57,8 @@ def _choose_sheet(book: Any, sheet: str | int | None) -> str:
         used = [each.name for each in sheets if each.total_height and each.visible == "visible"]
         if len(used) > 1:
             raise InputError(
-                f"The workbook has the sheets {listed(used)}. Choose one, as in {option('sheet', used[0])}."
+                f"The workbook has the sheets {listed(used)}. "
+                f"Choose one, as in {read_options(sheet=used[0])}."
             )
         return used[0] if used else names[0]
     by_name = {name.strip().casefold(): name for name in names}

@@ -15,7 +15,7 @@ from pannier.io.text.cells import LIST_LITERAL
 from pannier.io.text.grid import Row
 from pannier.io.text.header import filled, header_row
 from pannier.model.errors import InputError
-from pannier.model.text import option, quoted
+from pannier.model.text import quoted, read_options
 
 _LIST = re.compile(rf"{LIST_LITERAL}|\(['\"].*\)$")
 _WITH_COLON = re.compile(r".:[01](?:\.[0-9]+)?$")
@@ -41,7 +41,7 @@ def why_not_baskets(sample: list[Row], separator: str, *, is_ragged: bool) -> st
     if separator == " " and 2 * len(words) < len(sample):
         return f"Most lines are integers, but not {quoted(' '.join(words[0]))}. If a title, start it with #."
     if separator == " " and max(cells.values(), default=0) == 1:
-        return f"Its spaces may part items, or belong to names (then also add {option('separator', ',')})."
+        return f"Its spaces may part items, or belong to names (then also add {read_options(separator=',')})."
     if 2 * sum(bool(_LIST.match(" ".join(row))) for row in sample) > len(sample):
         return 'Its lines look like lists, but are not JSON such as ["milk", "bread"].'
     if all(map(_WITH_COLON.search, cells)) and any("." in cell.rpartition(":")[2] for cell in cells):
@@ -59,7 +59,7 @@ def refuse_title(sample: list[Row], blank_rows: list[int], baskets: Draft) -> No
     if stands_apart or is_wordy or _is_a_rarity(first[0], baskets):
         raise InputError(
             f"The first line, {quoted(first[0])}, may be a title or a basket. If it is a title, start it "
-            f"with # and a space. If it is a basket, add {option('layout', 'baskets')}."
+            f"with # and a space. If it is a basket, add {read_options(layout='baskets')}."
         )
 
 

@@ -26,7 +26,7 @@ from pannier.io.options import NO_PROBABILITY, Options
 from pannier.io.text.grid import Row
 from pannier.io.text.header import MOST_TITLES, filled
 from pannier.model.errors import InputError
-from pannier.model.text import folded, listed, option, options
+from pannier.model.text import folded, listed, read_options
 
 _MISSING = {"na", "n/a", "null", "none", "nan", "-", "?"}
 
@@ -36,16 +36,16 @@ def refusal(cause: str, names: Sequence[Any]) -> InputError:
     guesses = {role: usual(names, role) for role in ("transaction", "item")}
     if len(names) == 2 and not any(guesses.values()):
         guesses = {"transaction": [0], "item": [1]}
-    long = options(**{role: names[found[0]] if found else "COLUMN" for role, found in guesses.items()})
+    long = read_options(**{role: names[found[0]] if found else "COLUMN" for role, found in guesses.items()})
     first = names[0] if names and is_id_name(names[0]) and names[0] != "" else 0
     return InputError(
         f"{cause} Its columns, going by the first row, are {listed(names)}. Add one of these:\n"
         f"  one row per transaction and item:  {long}\n"
-        f"  one basket per row, no header:     {option('layout', 'baskets')}\n"
-        f"  an id and then a basket per row:   {options(layout='baskets', transaction=first)}\n"
-        f"  one 0/1 or probability column per item:  {option('layout', 'matrix')}\n"
-        f"  one column of quantities per item:       {option('layout', 'counts')}\n"
-        f"  categorical columns:                     {option('layout', 'records')}"
+        f"  one basket per row, no header:     {read_options(layout='baskets')}\n"
+        f"  an id and then a basket per row:   {read_options(layout='baskets', transaction=first)}\n"
+        f"  one 0/1 or probability column per item:  {read_options(layout='matrix')}\n"
+        f"  one column of quantities per item:       {read_options(layout='counts')}\n"
+        f"  categorical columns:                     {read_options(layout='records')}"
     )
 
 
@@ -102,11 +102,12 @@ def long_roles(table: Table, given: Options) -> Roles:
     def only(role: str, candidates: list[int], *, needed: bool = True) -> list[int]:
         candidates = [position for position in candidates if position not in (*keys, *item, *chance)]
         if len(candidates) > 1:
-            choices = " or ".join(option(role, names[position]) for position in candidates[:5])
+            choices = " or ".join(read_options(**{role: names[position]}) for position in candidates[:5])
             choices += "" if needed else f", or {NO_PROBABILITY}"
             raise InputError(f"Several columns could be the {role}. Add {choices}. {table.about_columns()}")
         if needed and not candidates:
-            advice = f"Say which column is the {role}: add {option(role, 'COLUMN')}. {table.about_columns()}"
+            advice = f"Say which column is the {role}: add {read_options(**{role: 'COLUMN'})}. "
+            advice += table.about_columns()
             if any(is_number(str(name)) for name in names) or not any(map(is_id_name, names)):
                 advice += " The long layout needs a header. If it has none, add a line like order,item."
             raise InputError(advice)

@@ -14,7 +14,7 @@ from pannier.io.text.cells import draft_cells, draft_list_column, row_numbers, w
 from pannier.io.text.grid import Grid, Row
 from pannier.io.text.header import Headed
 from pannier.model.errors import InputError
-from pannier.model.text import listed, option, quoted
+from pannier.model.text import listed, quoted, read_options
 
 _HEADER_NOTE = "the first row is a header"
 
@@ -87,13 +87,13 @@ def read_baskets_under_header(headed: Headed, given: Options) -> Draft:
         if not is_id_name(name := names[keys[0]]):
             raise InputError(
                 f"The column {quoted(name)} is not like the others. If it holds ids, add "
-                f"{option('transaction', name)}. To leave it out, add {option('ignore', name)}."
+                f"{read_options(transaction=name)}. To leave it out, add {read_options(ignore=name)}."
             )
     unread = [names[at] for at in others if at not in keys]
     if unread and given.transaction is None and table.column(keys[0]).n_unique() < table.height:
         raise InputError(
             f"The ids in {quoted(names[keys[0]])} repeat. Name the column, or columns, that identify a "
-            f"transaction, as in {option('transaction', names[keys[0]])}. {table.about_columns()}"
+            f"transaction, as in {read_options(transaction=names[keys[0]])}. {table.about_columns()}"
         )
     notes = [*headed.notes(), _HEADER_NOTE, *[f"left out {listed(unread)}"] * bool(unread)]
     draft = draft_cells(body.columns(start, stop if stop < len(names) else None))

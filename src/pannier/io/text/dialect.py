@@ -3,7 +3,7 @@
 import re
 
 from pannier.model.errors import InputError
-from pannier.model.text import option, quoted
+from pannier.model.text import quoted, read_options
 
 _SEPARATORS = "\t;|,"
 """In order of precedence: a tab is rarely part of a cell, and a comma often."""
@@ -70,7 +70,7 @@ def find_separator(text: bytes) -> str:
             return second
         raise InputError(
             f"Both {quoted(best)} and {quoted(second)} could separate the cells. "
-            f"Add {option('separator', _name(best))} or {option('separator', _name(second))}."
+            f"Add {read_options(separator=_name(best))} or {read_options(separator=_name(second))}."
         )
     return best
 
