@@ -1,5 +1,6 @@
 """The compile cache, in processes of their own and on a copy of the package."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -13,49 +14,128 @@ import pannier
 pytestmark = pytest.mark.compiled
 
 PROBE = """
-import numpy as np
 from pannier.kernels.runtime.jit import kernel
-from pannier.kernels.below.callee import answer
+from pannier.kernels.below.callee import factor
+from pannier.model.constants import OFFSET
 
 @kernel
-def ask():
-    return answer()
+def ask(values):
+    return values[0] * factor() + OFFSET
 """
-CALLEE = "from pannier.kernels.runtime.jit import helper\n@helper\ndef answer():\n    return {}\n"
+CALLEE = "from pannier.kernels.runtime.jit import helper\n@helper\ndef factor():\n    return {}\n"
+RUN = """
+import json, sys
+import numpy as np
+from pannier.kernels.probe import ask
+{prelude}
+answers = [float(ask(np.full(1, 7, name))) for name in {types!r}]
+print(json.dumps([answers, len(ask.stats.cache_misses), "numba.np.arraymath" in sys.modules]))
+"""
+NO_ROOM = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
 
 
 @pytest.fixture
 def copy(tmp_path):
-    shutil.copytree(
-        Path(pannier.__file__).parent, tmp_path / "pannier", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    (tmp_path / "pannier/kernels/below").mkdir()
-    (tmp_path / "pannier/kernels/probe.py").write_text(PROBE)
-    (tmp_path / "pannier/kernels/below/callee.py").write_text(CALLEE.format(1))
-    return tmp_path
+    package = tmp_path / "checkout/pannier"
+    shutil.copytree(Path(pannier.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "kernels/below").mkdir()
+    (package / "kernels/probe.py").write_text(PROBE)
+    (package / "kernels/below/callee.py").write_text(CALLEE.format(1))
+    (package / "model/constants.py").write_text("OFFSET = 0")
+    return package
 
 
-def ask(folder, **settings):
-    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"} | settings
-    code = "from pannier.kernels.probe import ask; print(ask())"
+def run(package, types=("int64",), prelude="", **settings):
+    """The answers, how many signatures were compiled, and what the user was told."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     done = subprocess.run(
-        [sys.executable, "-B", "-c", code],
-        cwd=folder,
-        env=environment,
+        [sys.executable, "-B", "-c", RUN.format(types=types, prelude=prelude)],
+        cwd=package.parent,
+        env=environment | {"XDG_CACHE_HOME": str(package.parents[1] / "home")} | settings,
         capture_output=True,
         text=True,
-        check=True,
     )
-    return int(done.stdout), "compiling" in done.stderr
+    assert done.returncode == 0, done.stderr
+    answers, compiled, imported_the_compiler = json.loads(done.stdout)
+    assert imported_the_compiler == ("compiling" in done.stderr) == (compiled > 0)
+    return answers, compiled, done.stderr
 
 
-def test_an_edit_to_a_callee_in_another_folder_is_noticed(copy):
-    assert [ask(copy), ask(copy)] == [(1, True), (1, False)]
-    (copy / "pannier/kernels/below/callee.py").write_text(CALLEE.format(2))
-    assert ask(copy) == (2, True)
+def ask(*arguments, **settings):
+    return run(*arguments, **settings)[:2]
 
 
-def test_without_a_writable_folder_each_process_compiles(copy):
-    (blocked := copy / "pannier/kernels/__pycache__").write_text("a file where the folder would be")
-    settings = {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked)}
-    assert [ask(copy, **settings), ask(copy, **settings)] == [(1, True), (1, True)]
+def files(package):
+    return sorted((package / "kernels/__pycache__").iterdir())
+
+
+def test_an_edit_is_noticed_and_the_stale_files_go(copy):
+    assert ask(copy, ["int64", "float64"]) == ([7, 7], 2)
+    for left_behind in ("old.mine-12.py311.nbi", "old.mine-12.py311.1.nbc", "0-killed-0.0.nbt"):
+        files(copy)[0].with_name(left_behind).touch()
+    (copy / "kernels/below/callee.py").write_text(CALLEE.format(2))
+    assert ask(copy) == ([14], 1)
+    (copy / "model/constants.py").write_text("OFFSET = 1")
+    assert ask(copy) == ([15], 1)
+    assert len(files(copy)) == 1
+
+
+def test_damaged_files_are_misses_that_heal(copy):
+    types = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "float32", "float64"]
+    assert ask(copy, types) == ([7] * 9, 9)
+    cut, empty, flipped, zeroed, longer, left, right, gone, _ = files(copy)
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
+    empty.write_bytes(b"")
+    content = bytearray(flipped.read_bytes())
+    content[len(content) // 4] ^= 1
+    flipped.write_bytes(content)
+    zeroed.write_bytes(bytes(zeroed.stat().st_size))
+    longer.write_bytes(longer.read_bytes() * 2)
+    crossed = right.read_bytes(), left.read_bytes()
+    left.write_bytes(crossed[0])
+    right.write_bytes(crossed[1])
+    gone.unlink()
+    assert [ask(copy, types), ask(copy, types)] == [([7] * 9, 8), ([7] * 9, 0)]
+    assert len(files(copy)) == 9
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
+def test_no_room_after_an_upgrade_harms_neither_that_run_nor_the_next(copy):
+    assert ask(copy) == ([7], 1)
+    (copy / "kernels/below/callee.py").write_text(CALLEE.format(2))
+    answers, _, told = run(copy, prelude=NO_ROOM)
+    assert answers == [14]
+    assert "NUMBA_CACHE_DIR" in told
+    assert files(copy) == []
+    assert ask(copy) == ([14], 1)
+
+
+def test_a_process_that_outlives_its_sources_saves_nothing(copy):
+    upgrade = f"open('pannier/kernels/below/callee.py', 'w').write({CALLEE.format(2)!r})"
+    assert ask(copy, prelude=upgrade) == ([7], 1)
+    assert files(copy) == []
+
+
+def test_each_setting_that_changes_the_code_has_its_own_file(copy):
+    settings = {"NUMBA_OPT": "max", "NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}
+    assert ask(copy) == ([7], 1)
+    for name, value in (settings | {"NUMBA_CPU_FEATURES": ""}).items():
+        assert ask(copy, **{name: value}) == ([7], 1), name
+    assert ask(copy, prelude="sys.implementation.cache_tag = 'cpython-399'") == ([7], 1)
+    assert ask(copy) == ([7], 0)
+
+
+def test_the_files_move_with_the_package(copy):
+    assert ask(copy) == ([7], 1)
+    assert os.fsencode(copy) not in files(copy)[0].read_bytes()
+    assert ask(copy.parent.rename(copy.parents[1] / "elsewhere") / "pannier") == ([7], 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
+def test_the_users_cache_serves_a_package_that_cannot_be_written(copy):
+    (blocked := copy / "kernels/__pycache__").write_text("a file where the folder would be")
+    assert [ask(copy), ask(copy)] == [([7], 1), ([7], 0)]
+    answers, compiled, told = run(copy, XDG_CACHE_HOME=str(blocked))
+    assert (answers, compiled) == ([7], 1)
+    assert "every run" in told
+    assert "once" not in told

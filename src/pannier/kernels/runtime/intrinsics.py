@@ -1,20 +1,22 @@
 """The machine instructions that Numba has no name for, as LLVM.
 
-`lanes` and `scratch` say in plain Python what each of these does.
+`simd` and `scratch` say in plain Python what each of these does.
 """
 
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import llvmlite.binding
 import numba
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, codegen, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
 _LONG, _INT = ir.IntType(64), ir.IntType(32)
+_ONE = _LONG(1)
 _FUSED = ("contract",)
 
 Definition = tuple[Any, Callable[..., Any]]
@@ -62,9 +64,18 @@ def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, pointee: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [at]), pointee.as_pointer())
+def _address(
+    context: Any, builder: Any, array_type: Any, array: Any, at: Any, pointee: Any, count: Any = _ONE
+) -> Any:
+    """A pointer to `count` values of type `pointee` in an array. NUMBA_BOUNDSCHECK checks that they fit."""
+    array = context.make_array(array_type)(context, builder, array)
+    if context.enable_boundscheck:
+        needed = builder.mul(count, _LONG(context.get_abi_sizeof(pointee)))
+        room = builder.mul(builder.sub(array.nitems, at), array.itemsize)
+        outside = builder.or_(builder.icmp_signed("<", at, _LONG(0)), builder.icmp_signed("<", room, needed))
+        with cgutils.if_unlikely(builder, outside):
+            context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
+    return builder.bitcast(builder.gep(array.data, [at]), pointee.as_pointer())
 
 
 def load(typing: Any, array: Any, at: Any) -> Definition:
@@ -182,11 +193,14 @@ def popcount(typing: Any, word: Any) -> Definition:
     return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
+@cache
 def has_fast_extract() -> bool:
     """Whether the processor that kernels are compiled for has x86's `pext`, and not just in microcode."""
     if numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name() in ("bdver4", "znver1", "znver2"):
         return False
-    return bool(llvmlite.binding.get_host_cpu_features().get("bmi2"))
+    chosen = numba.config.CPU_FEATURES
+    features = (codegen.get_host_cpu_features() if chosen is None else chosen).split(",")
+    return "+bmi2" in features and "-bmi2" not in features
 
 
 def extract(typing: Any, word: Any, mask: Any) -> Definition:
@@ -203,7 +217,8 @@ def is_bitmap(cells: Any) -> Callable[[Any], bool]:
 
 def prefetch(typing: Any, array: Any, at: Any) -> Definition:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, array, values[0], values[1], ir.IntType(8))
+        cell = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        address = builder.bitcast(cell, cgutils.voidptr_t)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
 
     return types.none(array, types.int64), emit
@@ -222,7 +237,7 @@ def _array_at(
 ) -> Any:
     array = context.make_array(signature.return_type)(context, builder)
     element = context.get_data_type(signature.return_type.dtype)
-    data = _address(context, builder, owner_type, owner, at, element)
+    data = _address(context, builder, owner_type, owner, at, element, size)
     stride = _LONG(context.get_abi_sizeof(element))
     context.populate_array(array, data=data, shape=[size], strides=[stride], itemsize=stride, meminfo=None)
     return array._getvalue()

@@ -4,19 +4,16 @@ Kernels run without Numba's allocator: they cannot create arrays, and borrow fro
 spares every call its reference counting, and lets a cached kernel load without the compiler.
 """
 
-import hashlib
-import sys
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import intrinsic, overload, register_jitable
+
+from pannier.kernels.runtime.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -52,10 +49,7 @@ def kernel(function: Function) -> Function:
     if numba.config.DISABLE_JIT:
         return function
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    try:
-        dispatcher._cache = _KernelCache(function)
-    except RuntimeError:  # no folder is writable
-        dispatcher._cache = _NoCache()
+    dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
@@ -91,40 +85,3 @@ def specialised(choose: Callable[..., Any]) -> Callable[[Function], Function]:
         return function
 
     return register
-
-
-class _KernelCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, which by itself misses an edit to a callee in another file."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = _digest_of_sources()
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first import all of its compiler, which takes longer than most searches.
-        with self._guard_against_spurious_io_errors():
-            if (compiled := self._load_overload(signature, context)) is not None:
-                return compiled
-        _announce("compiling what this needs. That takes some seconds, once for this machine")
-        context.refresh()
-        return None
-
-
-class _NoCache(NullCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> None:
-        _announce("compiling, as every run must until NUMBA_CACHE_DIR names a folder that can be written")
-
-
-@cache
-def _digest_of_sources() -> bytes:
-    here = Path(__file__).parents[1]
-    sources = [
-        *sorted(here.rglob("*.py")),
-        *(here.parent / "model" / name for name in ("arrays.py", "thresholds.py")),
-    ]
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
-
-
-@cache
-def _announce(message: str) -> None:
-    print(f"pannier: {message}", file=sys.stderr)

@@ -1,0 +1,137 @@
+"""Compiled kernels on disk: one file for each kernel, signature, processor and state of the sources.
+
+Numba's own cache has an index that processes overwrite without a lock, checks nothing that it loads, and
+misses an edit to a callee in another file. Here a file's name says what it holds, and it starts with a
+checksum of its name and its content. A file that is cut, damaged or under another's name is a miss, and the
+compile that follows replaces it.
+"""
+
+import hashlib
+import os
+import pickle
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+from numba.core import caching, serialize
+from numba.core.compiler import CompileResult
+
+from pannier.kernels.runtime.intrinsics import has_fast_extract
+
+_KERNELS = Path(__file__).parents[1]
+_SETTINGS = (
+    "BOUNDSCHECK", "DEBUG_JIT", "DEBUGINFO_DEFAULT", "EXTEND_VARIABLE_LIFETIMES", "LOOP_VECTORIZE", "OPT",
+    "SLP_VECTORIZE", "USING_SVML",
+)  # fmt: skip
+"""Those of Numba's settings that change the machine code, besides the processor's name and features."""
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+_ONCE = "compiling what this needs. That takes some seconds, once for this machine"
+_EVERY_RUN = "compiling, as every run must until NUMBA_CACHE_DIR names a folder that can be written"
+
+
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """The files of one kernel. Numba calls these methods for each new signature."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._kernel = f"{function.__module__}.{function.__qualname__}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        name = self._file_name(signature, context)
+        for folder in _folders():
+            with suppress(Exception):  # unpickling can raise anything
+                stored = (folder / name).read_bytes()
+                checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+                if checksum == _checksum(name, content):
+                    return CompileResult._rebuild(context, *pickle.loads(content))
+        _announce(_ONCE if any(map(_is_writable, _folders())) else _EVERY_RUN)
+        # This imports all of Numba's compiler, which takes longer than most searches. A hit does without.
+        context.refresh()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # Code that holds an address suits this process alone. After an upgrade under a running process,
+        # its modules may be a mix of both versions.
+        if compiled.library.has_dynamic_globals or _current_version() != _VERSION:
+            return
+        name = self._file_name(signature, compiled.target_context)
+        # The annotation is a listing for debugging, with the path of the source.
+        content = serialize.dumps(compiled._replace(type_annotation="")._reduce())
+        for folder in _folders():
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                _remove_other_versions(folder)
+                _write_whole(folder / name, _checksum(name, content) + content)
+                return
+        _announce(_EVERY_RUN)
+
+    def _file_name(self, signature: Any, context: Any) -> str:
+        python = sys.implementation.cache_tag, getattr(sys, "abiflags", "")
+        processor = context.codegen().magic_tuple(), has_fast_extract()
+        settings = [getattr(numba.config, name) for name in _SETTINGS]
+        key = repr((self._kernel, signature, python, processor, settings))
+        return f"{_VERSION}-{self._kernel.rpartition('.')[2]}-{_digest(key.encode())}.nbk"
+
+
+def _current_version() -> str:
+    """A digest of the compiler's version, the kernels' sources, and the modules that those import."""
+    sources = b"".join(path.read_bytes() for path in sorted(_KERNELS.rglob("*.py")))
+    imported = sorted(set(re.findall(rb"^from pannier\.model(?:\.| import )(\w+)", sources, re.MULTILINE)))
+    sources += b"".join((_KERNELS.parent / "model" / f"{name.decode()}.py").read_bytes() for name in imported)
+    return _digest(f"{numba.__version__} {llvmlite.__version__}".encode() + sources)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _checksum(name: str, content: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + content).digest()
+
+
+_VERSION = _current_version()
+
+
+@cache
+def _folders() -> list[Path]:
+    """Numba's places, in its order: NUMBA_CACHE_DIR if set, or else the package and the user's cache."""
+    usual = [caching.InTreeCacheLocator, caching.UserWideCacheLocator]
+    locators = [caching.UserProvidedCacheLocator] if numba.config.CACHE_DIR else usual
+    return [Path(locator(_digest, str(_KERNELS / "__init__.py")).get_cache_path()) for locator in locators]
+
+
+def _is_writable(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        return True
+    return False
+
+
+def _remove_other_versions(folder: Path) -> None:
+    for path in folder.glob("*.nb?"):  # whole files, temporary ones, and those of Numba's own cache
+        if not path.name.startswith(_VERSION):
+            with suppress(OSError):
+                path.unlink()
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    temporary = path.with_suffix(f".{os.urandom(6).hex()}.nbt")
+    try:
+        temporary.write_bytes(content)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@cache
+def _announce(message: str) -> None:
+    with suppress(OSError):
+        print(f"pannier: {message}", file=sys.stderr)
