@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import pannier
-from pannier.execution import job, ordering, progress, workspace
+from pannier.execution import ordering, progress, workspace
 from pannier.execution.job import Job
-from pannier.model import memory
+from pannier.model import blocks, memory
 from pannier.model.arrays import tidy
 
 IS_PLAIN_PYTHON = os.environ.get("NUMBA_DISABLE_JIT") == "1"
@@ -150,7 +150,7 @@ def test_ctrl_c_stops_a_search_that_would_never_end():
         pannier.frequent_itemsets, pannier.Transactions.from_matrix(1 - np.eye(60)), kind="maximal"
     )
     assert len(mine(min_count=59)) == 60
-    workers = list(job._idle_pools[job.usable_cores()]._threads)
+    workers = list(blocks._idle_pools[blocks.usable_cores()]._threads)
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         mine(min_count=30, min_size=31)

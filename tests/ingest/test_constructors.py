@@ -18,7 +18,7 @@ from scipy import sparse
 from pannier import InputError, LimitExceeded, Transactions
 from pannier.data.transactions import as_transactions
 from pannier.ingest import entries, labels
-from pannier.model import memory
+from pannier.model import memory, sorting
 
 CHANCE = st.sampled_from([0, 0.25, 0.5, 1]) | st.floats(1e-9, 1)
 FRAMES = {
@@ -54,6 +54,7 @@ def test_long_rows_in_any_order_merge_as_defined(rows, repeats):
     frame = pl.DataFrame(rows, schema={"t": int, "i": str, "p": float}, orient="row")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(entries, "_BLOCK", 4)
+        patch.setattr(sorting, "_BLOCK", 4)
         data = Transactions.from_long(frame, transaction="t", item="i", probability="p", repeats=repeats)
     assert data.ids == list(seen)
     for found, basket in zip(chances(data), seen.values(), strict=True):
@@ -67,12 +68,6 @@ def test_any_keeps_tiny_chances_and_never_rounds_up_to_certain():
     )
     assert basket["a"] == pytest.approx(2e-20, abs=0)
     assert 0.999999 < basket["b"] < 1
-
-
-def test_keys_too_wide_to_carry_their_positions_still_sort():
-    keys = np.array([2**61, 5, 2**60, 5, 0])
-    assert entries._sort_keys(keys, 62).tolist() == [4, 1, 3, 2, 0]
-    assert keys.tolist() == [0, 5, 5, 2**60, 2**61]
 
 
 class Fruit(enum.StrEnum):

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from pannier.data.transactions import Data, Transactions, as_transactions
-from pannier.ingest.entries import assemble
+from pannier.ingest.draft import Draft
 from pannier.model.arrays import Array
 from pannier.model.errors import InputError
 from pannier.model.thresholds import whole
@@ -27,19 +27,19 @@ def possible_worlds(data: Data) -> Iterator[tuple[Transactions, float]]:
     if not data.is_uncertain:
         return iter([(data, 1.0)])
     chances = data.rows.chances
-    doubtful = np.flatnonzero(chances < 1)
-    if len(doubtful) > _MOST_UNCERTAIN:
+    uncertain = np.flatnonzero(chances < 1)
+    if len(uncertain) > _MOST_UNCERTAIN:
         raise InputError(
-            f"The data has {len(doubtful):,} uncertain entries, and possible_worlds takes at most "
+            f"The data has {len(uncertain):,} uncertain entries, and possible_worlds takes at most "
             f"{_MOST_UNCERTAIN}, since each doubles the worlds. Use sample_world or support_distribution."
         )
 
     def world(outcome: tuple[bool, ...]) -> tuple[Transactions, float]:
         present = chances == 1
-        present[doubtful] = outcome
-        return _world(data, present), math.prod(np.where(present, chances, 1 - chances)[doubtful].tolist())
+        present[uncertain] = outcome
+        return _world(data, present), math.prod(np.where(present, chances, 1 - chances)[uncertain].tolist())
 
-    return map(world, product((False, True), repeat=len(doubtful)))
+    return map(world, product((False, True), repeat=len(uncertain)))
 
 
 def sample_world(data: Data, seed: int | np.random.Generator | None = None) -> Transactions:
@@ -59,11 +59,6 @@ def sample_world(data: Data, seed: int | np.random.Generator | None = None) -> T
 
 def _world(data: Transactions, present: Array) -> Transactions:
     """The same transactions and ids with only some entries, and only the items that are left."""
-    catalog, (offsets, ranks, _) = data.catalog, data.rows
-    rows = np.repeat(np.arange(len(data), dtype=np.int32), np.diff(offsets))[present]
-    places = catalog.places[ranks[present]]
-    left = np.zeros(len(catalog), np.bool_)
-    left[places] = True
-    places = (np.cumsum(left, dtype=np.int32) - 1)[places]
-    labels = catalog.labels.gather(np.flatnonzero(left))
-    return Transactions(*assemble(rows, places, None, labels=labels, transactions=len(data)), data.id_column)
+    names = data.catalog.labels.gather(data.catalog.places)
+    catalog, rows, _, _ = Draft(data.rows.certain().keeping(present), names).finish()
+    return Transactions(catalog, rows, data.id_column)

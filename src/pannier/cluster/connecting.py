@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import dask
 from distributed import Client, LocalCluster
 
-from pannier.execution.job import usable_cores
+from pannier.model.blocks import usable_cores
 from pannier.model.errors import InputError
 from pannier.model.text import quoted
 from pannier.model.thresholds import optional_whole, whole

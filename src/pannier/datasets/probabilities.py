@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from pannier.data.transactions import Data, Transactions, as_transactions
-from pannier.ingest.entries import Entries, rank_entries
+from pannier.ingest.entries import rank_entries
+from pannier.model.arrays import Rows
 from pannier.model.errors import InputError
 from pannier.model.thresholds import number, whole
 
@@ -36,7 +37,7 @@ def with_probabilities(
     is_uncertain = random.random(len(ranks), np.float32) < share
     chances[is_uncertain] = random.integers(first_step, _STEPS, int(is_uncertain.sum())) / _STEPS
     groups = None if catalog.groups is None else catalog.groups[catalog.ranks]
-    ranked = rank_entries(Entries(offsets, ranks, chances), catalog.labels, catalog.places, "max", groups)
+    ranked = rank_entries(Rows(offsets, ranks, chances), catalog.labels, catalog.places, "max", groups)
     summary = data.summary()
     notes = (*summary.notes, f"probabilities generated with seed {seed}")
     return Transactions(*ranked, data.id_column, replace(summary, notes=notes))

@@ -13,10 +13,11 @@ import polars as pl
 from pannier.data.transactions import Transactions
 from pannier.datasets.planted import Planted
 from pannier.ingest.draft import Draft
-from pannier.ingest.entries import Entries, require_room
-from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of
+from pannier.ingest.entries import require_room
+from pannier.model.arrays import CERTAIN, Array, Ints, Longs, Reals, Rows, offsets_of
 from pannier.model.blocks import in_parallel
 from pannier.model.errors import InputError
+from pannier.model.sorting import group_entries
 from pannier.model.summary import Summary
 from pannier.model.thresholds import number, whole
 
@@ -66,15 +67,15 @@ def generate_baskets(
     draws = _rate_of_draws(pool, mean_size)
     step = max(int(_ENTRIES_IN_A_BLOCK / mean_size), 1)
 
-    def block(start: int) -> Entries:
+    def block(start: int) -> Rows:
         # A stream of its own keeps each block the same whichever thread draws it.
         random, baskets = np.random.default_rng([seed, 1, start]), min(step, transactions - start)
         rows, codes = _draw_noise(random, pool, baskets, draws)
         holders = [np.flatnonzero(held) for each in planted for held in each._draw(random, baskets)]
         added = np.repeat(np.arange(noise, len(names), dtype=np.int32), list(map(len, holders)))
-        return Entries.grouping(np.concatenate([rows, *holders]), np.append(codes, added), None, baskets)
+        return group_entries(np.concatenate([rows, *holders]), np.append(codes, added), CERTAIN, baskets)
 
-    entries = Entries.joining(in_parallel(block, range(0, transactions, step)))
+    entries = Rows.concat(in_parallel(block, range(0, transactions, step)))
     catalog, rows, _, _ = Draft(entries, names).finish()
     return Transactions(catalog, rows, summary=Summary(notes=(f"generated with seed {seed}",)))
 

@@ -1,6 +1,5 @@
 """One call's threads, with progress and Ctrl-C."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -12,6 +11,7 @@ import numpy as np
 
 from pannier.execution.progress import Progress
 from pannier.execution.workspace import Workspace
+from pannier.model.blocks import thread_pool, usable_cores
 from pannier.model.errors import LimitExceeded
 from pannier.model.thresholds import optional_whole
 
@@ -22,15 +22,6 @@ MAX_RESULTS = 10_000_000
 _HEARTBEAT = 0.1
 _MOST_THREADS = 1024
 
-_idle_pools: dict[int, ThreadPoolExecutor] = {}
-"""The last job's pool, by size. Allocators keep freed memory by thread, so new threads would start cold."""
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle_pools.clear)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
 
 class Job:
     """Runs tasks on a pool while the calling thread only waits, so that it notices Ctrl-C at once."""
@@ -40,7 +31,7 @@ class Job:
         self.progress = Progress(progress)
         self.stop = np.zeros(1, np.int64)
         self.cleanup = ExitStack()
-        self._pool = _idle_pools.pop(self.threads, ThreadPoolExecutor(self.threads, "pannier"))
+        self._pool = self.cleanup.enter_context(thread_pool(self.threads))
         self._workspaces: dict[int, Workspace] = {}
 
     def __enter__(self) -> Self:
@@ -50,16 +41,11 @@ class Job:
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self.stop[0] = 1
-        if error is None:
-            _idle_pools.clear()  # the threads of a pool end when it is dropped
-            _idle_pools[self.threads] = self._pool
-        else:
-            self._pool.shutdown(wait=False)
         while self._workspaces:
             workspace = self._workspaces.popitem()[1]
             if error is None:
                 workspace.release()
-        self.cleanup.close()
+        self.cleanup.__exit__(kind, error, traceback)
         self.progress.close()
         if isinstance(error, MemoryError):
             raise LimitExceeded("Out of memory. Raise the threshold, or ask for fewer results.") from error

@@ -20,8 +20,8 @@ ENTRIES_IN_A_PART = 1 << 21
 def split_rows(rows: Rows, parts: int) -> list[Rows]:
     """Runs of rows with about equally many entries. They share `items` and `chances` with the whole."""
     targets = np.linspace(rows.offsets[0], rows.offsets[-1], parts + 1)[1:-1].astype(np.int64)
-    cuts = [0, *np.searchsorted(rows.offsets, targets), len(rows.offsets) - 1]
-    return [rows._replace(offsets=rows.offsets[start : stop + 1]) for start, stop in pairwise(cuts)]
+    cuts = [0, *np.searchsorted(rows.offsets, targets), rows.height]
+    return [rows.slice(start, stop) for start, stop in pairwise(cuts)]
 
 
 @singledispatch

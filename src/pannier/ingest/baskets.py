@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from pannier.ingest.draft import Draft
-from pannier.ingest.entries import Entries, require_room
+from pannier.ingest.entries import require_room
 from pannier.ingest.keys import with_index
 from pannier.ingest.labels import encode, is_missing, items_from_objects
 from pannier.ingest.probabilities import bad_probability, first_outside, numbers, probabilities
 from pannier.ingest.table import from_objects, is_frame, is_instance
-from pannier.model.arrays import Longs, Reals, offsets_of
+from pannier.model.arrays import CERTAIN, Longs, Reals, Rows, offsets_of
 from pannier.model.errors import InputError
 from pannier.model.summary import Summary
 from pannier.model.text import quoted
@@ -47,15 +47,15 @@ def draft_baskets(baskets: Any, locate: Locate = _basket_number) -> Draft:
 
 def draft_lists(offsets: Longs, items: pl.Series, chances: pl.Series | None, locate: Locate) -> Draft:
     """Baskets whose items, and perhaps probabilities, stand end to end in one column."""
-    checked = None if chances is None else probabilities(chances, items, by_entry(offsets, locate))
+    checked = CERTAIN if chances is None else probabilities(chances, items, by_entry(offsets, locate))
     names, codes = encode(items)
-    return Draft(Entries(offsets, codes, checked), names, _SUMMARY)
+    return Draft(Rows(offsets, codes, checked), names, _SUMMARY)
 
 
 def with_listed_chances(draft: Draft, column: pl.Series, locate: Locate) -> Draft:
     """Give the items of each basket the probabilities that stand in the same places of another list."""
-    offsets, codes, chances = draft.entries
-    if chances is not None:
+    offsets, codes, _ = draft.entries
+    if draft.entries.is_uncertain:
         raise InputError("The baskets hold their own probabilities, so no other column can")
     if isinstance(column.dtype, pl.List | pl.Array):
         ends, values = _end_to_end(column)
@@ -68,7 +68,7 @@ def with_listed_chances(draft: Draft, column: pl.Series, locate: Locate) -> Draf
             f"Expected a list with one probability for each item in {locate(int(uneven[0]) - 1)}"
         )
     checked = probabilities(values, draft.names.gather(codes), by_entry(offsets, locate))
-    return replace(draft, entries=Entries(offsets, codes, checked))
+    return replace(draft, entries=Rows(offsets, codes, checked))
 
 
 def by_entry(offsets: Longs, locate: Locate) -> Locate:
@@ -132,12 +132,12 @@ def _from_collections(baskets: list[Any], locate: Locate) -> Draft:
         raise
     names = items_from_objects(numbering)
     if dict not in kinds:
-        return Draft(Entries(offsets, codes, None), names, _SUMMARY)
+        return Draft(Rows(offsets, codes), names, _SUMMARY)
     values = list(chain.from_iterable(map(dict.values if len(kinds) == 1 else _chances_of, baskets)))
     chances = _as_numbers(values)
     if (bad := first_outside(chances)) is not None:
         raise bad_probability(by_entry(offsets, locate)(bad), names[int(codes[bad])], values[bad])
-    return Draft(Entries(offsets, codes, chances), names, _SUMMARY)
+    return Draft(Rows(offsets, codes, chances), names, _SUMMARY)
 
 
 def _chances_of(basket: Any) -> Iterable[Any]:

@@ -8,10 +8,9 @@ import numpy as np
 import polars as pl
 
 from pannier.ingest.draft import Draft
-from pannier.ingest.entries import Entries
 from pannier.ingest.labels import clean_text, is_text, whole_if_possible
 from pannier.ingest.table import Table, as_table, as_text
-from pannier.model.arrays import Array, Longs
+from pannier.model.arrays import Longs
 from pannier.model.errors import InputError
 from pannier.model.text import quoted
 
@@ -52,8 +51,17 @@ def with_index(draft: Draft, index: Any) -> Draft:
     if draft.ids is not None or not index.is_unique or index.to_frame().isna().any(axis=None):
         return draft
     levels = as_table(index.to_frame(index=False))
-    _, ids = merge_rows(draft.entries, keys := key_columns(levels, range(index.nlevels)))
-    return replace(draft, ids=ids if len(ids) == keys.height else None)
+    ids = as_ids(key_columns(levels, range(index.nlevels)))
+    return replace(draft, ids=ids) if ids.n_unique() == len(ids) else draft
+
+
+def with_ids(draft: Draft, table: Table, keys: list[int]) -> Draft:
+    """A draft with a row for each row of the table, under the ids in these columns."""
+    if not keys:
+        return draft
+    draft = replace(draft, ids=as_ids(key_columns(table, keys))).merged()
+    notes = ["rows with the same id are one transaction"] * (draft.entries.height < table.height)
+    return draft.described(*notes, transaction=table.titles(keys))
 
 
 def as_ids(keys: pl.DataFrame) -> pl.Series:
@@ -65,15 +73,3 @@ def runs_of(keys: pl.DataFrame) -> Longs:
     """The offsets of the runs of equal keys."""
     changes = keys.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
     return np.append(np.flatnonzero(changes.to_numpy()), keys.height)
-
-
-def merge_rows(entries: Entries, keys: pl.DataFrame) -> tuple[Entries, pl.Series]:
-    """Make one row of those that share a key, in order of first appearance. Also return their ids."""
-    if keys.n_unique() == keys.height:
-        return entries, as_ids(keys)
-    ids = as_ids(keys)
-    numbered = ids.to_frame().with_row_index("row")
-    firsts: Array = numbered.select(pl.col("row").first().over(ids.name)).to_series().to_numpy()
-    is_first = firsts == np.arange(len(firsts))
-    rows = np.repeat((np.cumsum(is_first, dtype=np.int32) - 1)[firsts], np.diff(entries.offsets))
-    return Entries.grouping(rows, entries.items, entries.chances, int(is_first.sum())), ids.filter(is_first)

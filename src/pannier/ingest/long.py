@@ -5,12 +5,11 @@ from typing import NamedTuple
 import polars as pl
 
 from pannier.ingest.draft import Draft
-from pannier.ingest.entries import Entries
-from pannier.ingest.keys import key_columns, merge_rows, runs_of
+from pannier.ingest.keys import as_ids, key_columns, runs_of
 from pannier.ingest.labels import clean_items, clean_text, encode, is_text
 from pannier.ingest.probabilities import TRUTH, numbers, probabilities
 from pannier.ingest.table import Column, Columns, Table, as_text, holds_lists
-from pannier.model.arrays import Reals
+from pannier.model.arrays import CERTAIN, Array, Rows
 from pannier.model.errors import InputError
 from pannier.model.mentions import option
 from pannier.model.summary import Summary
@@ -50,7 +49,7 @@ class LongColumns(NamedTuple):
 
     keys: pl.DataFrame
     items: pl.Series
-    chances: Reals | None
+    chances: Array
 
 
 def long_columns(table: Table, roles: Roles) -> LongColumns:
@@ -63,14 +62,14 @@ def long_columns(table: Table, roles: Roles) -> LongColumns:
         )
     items = clean_items(items)
     keys = key_columns(table, roles.transaction, items.is_not_null())
-    chances = None
+    chances: Array = CERTAIN
     if roles.probability is not None:
         chances = probabilities(_chance_cells(table, roles.probability), items, table.locate)
     if not any(key.has_nulls() for key in keys):
         return LongColumns(keys, items, chances)
     kept = keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
     return LongColumns(
-        keys.filter(kept), items.filter(kept), None if chances is None else chances[kept.to_numpy()]
+        keys.filter(kept), items.filter(kept), chances[kept.to_numpy()] if len(chances) else chances
     )
 
 
@@ -97,11 +96,10 @@ def draft_long(table: Table, roles: Roles) -> Draft:
     keys, items, chances = long_columns(table, roles)
     names, codes = encode(items)
     runs = runs_of(keys)  # the rows of a transaction usually stand together, and then only runs need hashing
-    entries, ids = merge_rows(Entries(runs, codes, chances), keys[runs[:-1]])
     summary = Summary(
         layout="long",
         transaction=table.titles(roles.transaction),
         item=table.titles([roles.item])[0],
         probability=None if roles.probability is None else table.titles([roles.probability])[0],
     )
-    return Draft(entries, names, summary, ids)
+    return Draft(Rows(runs, codes, chances), names, summary, as_ids(keys[runs[:-1]])).merged()

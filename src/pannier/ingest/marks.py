@@ -5,11 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
-from pannier.ingest.entries import Entries
 from pannier.ingest.labels import clean_text
 from pannier.ingest.probabilities import TRUTH, numbers
 from pannier.ingest.table import Table, as_text
-from pannier.model.arrays import Reals
+from pannier.model.arrays import Reals, Rows
 
 CROSSES = ("x", "X", "×")
 TICKS = ("✓", "✔", "✔\ufe0f", "☑", "✅", "√")
@@ -43,8 +42,8 @@ def cell_values(cells: pl.Series, names: pl.Series, absent: Collection[str], wor
     return values
 
 
-def with_crosses_present(entries: Entries) -> Entries:
+def with_crosses_present(entries: Rows) -> Rows:
     """Beside a tick or a 1, a cross may mean no or unknown. So it is present only as the sole mark."""
     chances = entries.chances
-    is_crossed = chances is not None and chances.max(initial=_CROSS) == _CROSS == chances.min(initial=0)
-    return entries._replace(chances=None) if is_crossed else entries
+    is_crossed = entries.is_uncertain and chances.max(initial=_CROSS) == _CROSS == chances.min(initial=0)
+    return entries.certain() if is_crossed else entries

@@ -7,16 +7,17 @@ import numpy as np
 import polars as pl
 
 from pannier.ingest.draft import Draft
-from pannier.ingest.entries import Entries, require_room
-from pannier.ingest.keys import key_columns, merge_rows, with_index
+from pannier.ingest.entries import require_room
+from pannier.ingest.keys import with_ids, with_index
 from pannier.ingest.labels import items_from_objects
 from pannier.ingest.marks import cell_values, reads_words, with_crosses_present
 from pannier.ingest.probabilities import first_outside
 from pannier.ingest.table import Columns, Table, as_table, is_frame, is_instance, one_or_several, row_number
-from pannier.model.arrays import Array, offsets_of
+from pannier.model.arrays import CERTAIN, Array, Rows, offsets_of
 from pannier.model.blocks import in_parallel
 from pannier.model.errors import InputError
 from pannier.model.mentions import option
+from pannier.model.sorting import group_entries
 from pannier.model.summary import Summary
 from pannier.model.text import counted, quoted, read_options
 
@@ -67,7 +68,7 @@ def draft_table(
     keys: list[int],
     *,
     counts: bool = False,
-    sparse: Entries | None = None,
+    sparse: Rows | None = None,
     absent: Collection[str] = (),
 ) -> Draft:
     """These columns of a table as items. With `counts`, any positive number is present."""
@@ -90,12 +91,7 @@ def draft_table(
 
     entries = sparse or with_crosses_present(_dense_entries((table.height, len(columns)), step, block))
     entries = _checked(entries, names, table.locate, cell, counts=counts)
-    summary = Summary(layout="counts" if counts else "matrix", transaction=table.titles(keys) or None)
-    if not keys:
-        return Draft(entries, names, summary)
-    entries, ids = merge_rows(entries, key_columns(table, keys))
-    draft = Draft(entries, names, summary, ids)
-    return draft.described("rows with the same id are one transaction") if len(ids) < table.height else draft
+    return with_ids(Draft(entries, names, Summary(layout="counts" if counts else "matrix")), table, keys)
 
 
 def _column_values(
@@ -125,39 +121,39 @@ def _as_array(matrix: Any) -> Array:
         ) from None
 
 
-def _dense_entries(shape: tuple[int, ...], step: int, block: Callable[[slice], Array]) -> Entries:
+def _dense_entries(shape: tuple[int, ...], step: int, block: Callable[[slice], Array]) -> Rows:
     """The cells that are not 0, taken `step` rows at a time."""
     (height, width), step = shape, max(step, 1)
     if not height or not width:
-        return Entries(np.zeros(height + 1, np.int64), np.empty(0, np.int32), None)
+        return Rows(np.zeros(height + 1, np.int64), np.empty(0, np.int32))
 
-    def entries_from(start: int) -> Entries:
+    def entries_from(start: int) -> Rows:
         values = np.ascontiguousarray(block(slice(start, min(start + step, height))))
         cells = np.flatnonzero(values != 0)
         row_starts = np.arange(len(values) + 1) * width
         offsets = np.searchsorted(cells, row_starts)
         chances = values.ravel()[cells]
         cells -= np.repeat(row_starts[:-1], np.diff(offsets))
-        return Entries(offsets, cells.astype(np.int32), _unless_certain(chances))
+        return Rows(offsets, cells.astype(np.int32), _unless_certain(chances))
 
     first = entries_from(0)
-    require_room(len(first.items) * height // (len(first.offsets) - 1))
-    return Entries.joining([first, *in_parallel(entries_from, range(step, height, step))])
+    require_room(len(first.items) * height // (first.height))
+    return Rows.concat([first, *in_parallel(entries_from, range(step, height, step))])
 
 
-def _unless_certain(values: Array) -> Array | None:
-    return None if (values == 1).all() else values.astype(np.float64, copy=False)
+def _unless_certain(values: Array) -> Array:
+    return CERTAIN if (values == 1).all() else values.astype(np.float64, copy=False)
 
 
-def _sparse_entries(matrix: Any) -> Entries:
+def _sparse_entries(matrix: Any) -> Rows:
     rows = matrix.tocsr()
     if not rows.has_canonical_format:  # SciPy means the sum of a cell's stored values
         rows = rows.copy()
         rows.sum_duplicates()
-    return Entries(rows.indptr.astype(np.int64), rows.indices, _unless_certain(rows.data))
+    return Rows(rows.indptr.astype(np.int64), rows.indices, _unless_certain(rows.data))
 
 
-def _sparse_columns(frame: Any, columns: list[int]) -> Entries | None:
+def _sparse_columns(frame: Any, columns: list[int]) -> Rows | None:
     """The entries of a pandas frame, if these columns are all sparse with absence as their fill."""
     types = frame.dtypes.to_numpy()[columns]
     if not columns or not all(
@@ -169,24 +165,24 @@ def _sparse_columns(frame: Any, columns: list[int]) -> Entries | None:
     arrays = [column.array for _, column in frame.iloc[:, columns].items()]
     rows = np.concatenate([array.sp_index.indices for array in arrays])
     values = np.concatenate([array.sp_values for array in arrays])
-    by_column = Entries(offsets_of(np.array([array.npoints for array in arrays])), rows, None)
+    by_column = Rows(offsets_of(np.array([array.npoints for array in arrays])), rows)
     chances = _unless_certain(np.where(np.isnan(values), 0, values))
-    return Entries.grouping(rows, by_column.rows(), chances, len(frame))
+    return group_entries(rows, by_column.owners(), chances, len(frame))
 
 
 def _checked(
-    entries: Entries,
+    entries: Rows,
     names: pl.Series,
     locate: Callable[[int], str],
     cell: Callable[[int, int], object] | None = None,
     *,
     counts: bool = False,
-) -> Entries:
-    if entries.chances is None:
+) -> Rows:
+    if not entries.is_uncertain:
         return entries
     bad = first_outside(entries.chances, _LARGEST_COUNT if counts else 1)
     if bad is None:
-        return entries._replace(chances=None) if counts else entries
+        return entries.certain() if counts else entries
     row, column = int(np.searchsorted(entries.offsets, bad, side="right")) - 1, int(entries.items[bad])
     value = float(entries.chances[bad])
     if counts:

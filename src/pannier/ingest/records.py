@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from pannier.ingest.draft import Draft
-from pannier.ingest.entries import Entries, require_room
+from pannier.ingest.entries import require_room
 from pannier.ingest.keys import as_ids, key_columns
 from pannier.ingest.labels import clean_text, encode, whole_if_possible
 from pannier.ingest.table import Table, as_text
+from pannier.model.arrays import Rows
 from pannier.model.errors import InputError
 from pannier.model.summary import Summary
 from pannier.model.text import quoted
@@ -36,7 +37,7 @@ def draft_records(table: Table, columns: list[int], keys: list[int], ignore: Col
         codes[:, group] = places + first_code
         first_code += len(values)
     groups = np.repeat(np.arange(len(columns), dtype=np.int32), [len(values) for values in names])
-    entries = Entries(np.arange(table.height + 1) * len(columns), codes.ravel(), None)
+    entries = Rows(np.arange(table.height + 1) * len(columns), codes.ravel())
     summary = Summary(layout="records", transaction=table.titles(keys) or None, ignored=ignored)
     return Draft(entries, pl.concat(names), summary, _ids(table, keys), groups)
 

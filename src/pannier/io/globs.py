@@ -5,7 +5,6 @@ from dataclasses import replace
 import polars as pl
 
 from pannier.ingest.draft import Draft
-from pannier.ingest.keys import merge_rows
 from pannier.ingest.labels import clean_items
 from pannier.model.arrays import Ints
 from pannier.model.errors import InputError
@@ -17,7 +16,7 @@ REPEATED_IDS = "ids repeat between the files, so the transactions are numbered"
 
 def combine(drafts: list[Draft]) -> Draft:
     """The transactions of each file in turn. Long rows with the same id belong together across files."""
-    drafts = [draft for draft in drafts if len(draft.entries.offsets) > 1] or drafts[:1]
+    drafts = [draft for draft in drafts if draft.entries.height] or drafts[:1]
     if len(drafts) == 1:
         return drafts[0]
     first = drafts[0].summary
@@ -32,7 +31,7 @@ def combine(drafts: list[Draft]) -> Draft:
     if len(kinds) > 1:
         raise InputError("Some of the files have text items, and others integers. Use one kind.")
     kind = kinds.pop() if kinds else pl.String()
-    joined = Draft.joining(
+    joined = Draft.concat(
         [replace(draft, names=column.cast(kind)) for draft, column in zip(drafts, names, strict=True)]
     )
     summary = replace(
@@ -42,19 +41,13 @@ def combine(drafts: list[Draft]) -> Draft:
         notes=tuple(dict.fromkeys(note for draft in drafts for note in draft.summary.notes)),
     )
     joined = replace(
-        joined, summary=summary, ids=None, groups=_groups(joined.names) if first.layout == "records" else None
+        joined, summary=summary, groups=_groups(joined.names) if first.layout == "records" else None
     )
-    ids = [draft.ids.to_frame() for draft in drafts if draft.ids is not None]
-    if len(ids) < len(drafts):
+    if joined.ids is None or joined.ids.n_unique() == len(joined.ids):
         return joined
-    keys = pl.concat(ids, how="vertical_relaxed")
     if first.layout == "long":
-        entries, merged = merge_rows(joined.entries, keys)
-        shared = [SHARED_IDS] * (len(merged) < keys.height)
-        return replace(joined, entries=entries, ids=merged).described(*shared)
-    if keys.n_unique() < keys.height:
-        return joined.described(REPEATED_IDS)
-    return replace(joined, ids=keys.to_series())
+        return joined.merged().described(SHARED_IDS)
+    return replace(joined, ids=None).described(REPEATED_IDS)
 
 
 def _shape(summary: Summary) -> str:

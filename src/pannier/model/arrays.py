@@ -1,5 +1,6 @@
-"""The array types that all layers share."""
+"""The array types that all layers share, and what can be done to rows."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,20 +14,82 @@ Reals = NDArray[np.float64]
 SIGNIFICANT_DIGITS = 13
 
 
-class Rows(NamedTuple):
-    """Transactions as compressed sparse rows. The arrays are contiguous and flagged writable.
+CERTAIN = np.empty(0, np.uint64)
+"""The `chances` of certain data. Its type tells a kernel to work on bitmaps."""
 
-    Row t holds `items[offsets[t]:offsets[t + 1]]`: distinct ranks, ascending, so rare items come first.
-    `chances` is float64 in (0, 1] beside `items`. On certain data it is `CERTAIN`, whose type tells a
-    kernel to work on bitmaps.
+
+class Rows(NamedTuple):
+    """Transactions as compressed sparse rows: row t holds `items[offsets[t]:offsets[t + 1]]`.
+
+    `chances` is float64 beside `items`, or `CERTAIN`. In a `Transactions`, and so in every kernel, a row's
+    items are distinct int32 ranks in ascending order, no chance is 0, and the arrays are contiguous and
+    writable. While data is being read, items are any codes in any order.
     """
 
     offsets: Longs
-    items: Ints
-    chances: Array
+    items: Array
+    chances: Array = CERTAIN
 
+    @property
+    def height(self) -> int:
+        """The number of rows."""
+        return len(self.offsets) - 1
 
-CERTAIN = np.empty(0, np.uint64)
+    @property
+    def is_uncertain(self) -> bool:
+        return self.chances.dtype.kind == "f"
+
+    def sizes(self) -> Longs:
+        return np.diff(self.offsets)
+
+    def owners(self) -> Ints:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.height, dtype=np.int32), self.sizes())
+
+    def slice(self, start: int, stop: int) -> "Rows":
+        """A run of rows. It shares the entries of the whole, so its offsets need not start at 0."""
+        return self._replace(offsets=self.offsets[start : stop + 1])
+
+    def take(self, numbers: Array) -> "Rows":
+        """These rows, in this order."""
+        sizes = self.offsets[numbers + 1] - self.offsets[numbers]
+        return self.with_entries(offsets_of(sizes), runs(self.offsets[numbers], sizes))
+
+    def keeping(self, kept: Array) -> "Rows":
+        """The same rows with only the entries marked in `kept`."""
+        if kept.all():
+            return self
+        before = np.zeros(len(kept) + 1, np.uint32)
+        np.cumsum(kept, out=before[1:])
+        return self.with_entries(before[self.offsets].astype(np.int64), kept)
+
+    def possible(self) -> "Rows":
+        """Without the entries of chance 0."""
+        return self.keeping(self.chances > 0) if self.is_uncertain else self
+
+    def certain(self) -> "Rows":
+        """With every entry present."""
+        return Rows(self.offsets, self.items)
+
+    def uncertain(self) -> "Rows":
+        """With a chance beside every entry, if only 1."""
+        return self if self.is_uncertain else self._replace(chances=np.ones(len(self.items)))
+
+    def with_entries(self, offsets: Longs, picked: Array) -> "Rows":
+        """New rows of some of the entries, picked by position or by a mask."""
+        return Rows(offsets, self.items[picked], self.chances[picked] if self.is_uncertain else CERTAIN)
+
+    @staticmethod
+    def concat(parts: "Sequence[Rows]") -> "Rows":
+        """The rows of each part in turn. No part may be a slice."""
+        if len(parts) == 1:
+            return parts[0]
+        if any(part.is_uncertain for part in parts):
+            parts = [part.uncertain() for part in parts]
+        sizes, items, chances = zip(
+            *((part.sizes(), part.items, part.chances) for part in parts), strict=True
+        )
+        return Rows(offsets_of(np.concatenate(sizes)), np.concatenate(items), np.concatenate(chances))
 
 
 def offsets_of(sizes: Array) -> Longs:
@@ -34,6 +97,13 @@ def offsets_of(sizes: Array) -> Longs:
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
+
+
+def runs(starts: Array, sizes: Array) -> Longs:
+    """The numbers from each start, so many of them, end to end."""
+    offsets = offsets_of(sizes)
+    numbers: Longs = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
+    return numbers
 
 
 def tidy(values: Array) -> Reals:

@@ -1,8 +1,10 @@
-"""Work on long arrays a block at a time, which keeps temporaries in cache and all cores busy."""
+"""The one pool of threads, and work on long arrays a block at a time, which keeps temporaries in cache."""
 
+import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import TypeVar
 
@@ -13,7 +15,29 @@ from pannier.model.arrays import Array
 
 Block = TypeVar("Block")
 Outcome = TypeVar("Outcome")
-_WORKER = "pannier-block"
+_WORKER = "pannier-worker"
+
+_idle_pools: dict[int, ThreadPoolExecutor] = {}
+"""The last pool, by size. Allocators keep freed memory by thread, so new threads would start cold."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle_pools.clear)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool for the caller alone. After an error nobody waits for its threads, so that Ctrl-C is prompt."""
+    pool = _idle_pools.pop(threads, None) or ThreadPoolExecutor(threads, _WORKER)
+    try:
+        yield pool
+    except BaseException:
+        pool.shutdown(wait=False)
+        raise
+    _idle_pools.clear()  # the threads of a pool end when it is dropped
+    _idle_pools[threads] = pool
 
 
 def row_blocks(offsets: Array, entries: int) -> list[tuple[int, int]]:
@@ -26,5 +50,5 @@ def in_parallel(work: Callable[[Block], Outcome], blocks: Sequence[Block]) -> li
     """The outcome for each block, in order. NumPy and Polars release the GIL, so threads suffice."""
     if len(blocks) < 2 or threading.current_thread().name.startswith(_WORKER):
         return [work(block) for block in blocks]
-    with ThreadPoolExecutor(min(pl.thread_pool_size(), 8), _WORKER) as pool:
+    with thread_pool(min(pl.thread_pool_size(), 8)) as pool:
         return list(pool.map(work, blocks))

@@ -1,18 +1,15 @@
 """Merging without a shuffle, where rows sorted by id were cut into sources in the middle of transactions."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import polars as pl
 from distributed import Future
 
-from pannier.cluster.load.drafts import ids_of, like, take
+from pannier.cluster.load.drafts import ids_of, like
 from pannier.cluster.runtime.serialization import Parcel
 from pannier.cluster.runtime.tasks import Tasks
 from pannier.ingest.draft import Draft
-from pannier.ingest.keys import merge_rows
 
 
 def only_touch(ranges: list[tuple[Any, Any]]) -> bool:
@@ -36,11 +33,9 @@ def stitch(
 
 
 def _with_id(draft: Draft, wanted: object, model: Parcel) -> Draft:
-    return like(model.contents, take(draft, np.flatnonzero(ids_of(draft) == wanted)))
+    return like(model.contents, draft.take(np.flatnonzero(ids_of(draft) == wanted)))
 
 
 def _stitched(draft: Draft, given: object, rests: list[Draft], model: Parcel) -> Draft:
-    own = like(model.contents, take(draft, np.flatnonzero(ids_of(draft).ne_missing(given))))
-    joined = Draft.joining([own, *rests])
-    entries, ids = merge_rows(joined.entries, pl.concat(map(ids_of, [own, *rests])).to_frame())
-    return replace(joined, entries=entries, ids=ids)
+    own = like(model.contents, draft.take(np.flatnonzero(ids_of(draft).ne_missing(given))))
+    return Draft.concat([own, *rests]).merged()

@@ -1,4 +1,4 @@
-"""Drafts on the workers: what the client learns of each, and how one is cut."""
+"""Drafts on the workers: what the client learns of each."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,10 +10,8 @@ from distributed import Future
 
 from pannier.cluster.runtime.tasks import Tasks
 from pannier.ingest.draft import Draft
-from pannier.ingest.entries import Entries
 from pannier.ingest.labels import clean_items
-from pannier.mining.steps.known_patterns import runs
-from pannier.model.arrays import Array, offsets_of
+from pannier.model.arrays import Rows
 
 sizeof.register(Draft, lambda draft: sizeof((draft.entries, draft.names, draft.ids)))
 
@@ -32,18 +30,16 @@ def outlines_of(tasks: Tasks, drafts: "list[Future[Draft]]") -> list[Outline]:
 
 
 def _outline(draft: Draft) -> Outline:
-    ids, transactions = draft.ids, len(draft.entries.offsets) - 1
+    ids, transactions = draft.ids, draft.entries.height
     sample = replace(
         draft,
-        entries=Entries(np.zeros(min(transactions, 1) + 1, np.int64), np.empty(0, np.int32), None),
+        entries=Rows(np.zeros(min(transactions, 1) + 1, np.int64), np.empty(0, np.int32)),
         names=draft.names if draft.groups is not None else clean_items(draft.names).drop_nulls().head(1),
         ids=None if ids is None else ids.head(1),
     )
     is_ordered = ids is not None and (ids.dtype.is_integer() or ids.dtype == pl.String)
     id_range = (ids.min(), ids.max()) if ids is not None and is_ordered else None
-    return Outline(
-        sample, transactions, len(draft.entries.items), draft.entries.chances is not None, id_range
-    )
+    return Outline(sample, transactions, len(draft.entries.items), draft.entries.is_uncertain, id_range)
 
 
 def ids_of(draft: Draft) -> pl.Series:
@@ -55,18 +51,3 @@ def like(model: Draft, draft: Draft) -> Draft:
     """The draft's rows, with the types of items and ids that all the sources have in common."""
     ids = None if model.ids is None or draft.ids is None else draft.ids.cast(model.ids.dtype)
     return Draft(draft.entries, clean_items(draft.names).cast(clean_items(model.names).dtype), ids=ids)
-
-
-def take(draft: Draft, rows: Array) -> Draft:
-    """Some of the rows, with only the names that they use."""
-    offsets, items, chances = draft.entries
-    sizes = offsets[rows + 1] - offsets[rows]
-    entries = runs(offsets[rows], sizes)
-    is_used, codes = np.zeros(len(draft.names), np.bool_), items[entries]
-    is_used[codes] = True
-    codes = (np.cumsum(is_used, dtype=np.int32) - 1)[codes]
-    return Draft(
-        Entries(offsets_of(sizes), codes, None if chances is None else chances[entries]),
-        draft.names.filter(is_used),
-        ids=None if draft.ids is None else draft.ids.gather(rows),
-    )

@@ -4,21 +4,18 @@ In general one shuffle by id merges them, and a second puts the transactions bac
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import polars as pl
 from distributed import Future
 
 from pannier.cluster.load.boundaries import only_touch, stitch
-from pannier.cluster.load.drafts import Outline, ids_of, like, outlines_of, take
+from pannier.cluster.load.drafts import Outline, ids_of, like, outlines_of
 from pannier.cluster.runtime.serialization import Parcel
 from pannier.cluster.runtime.tasks import Tasks, release
 from pannier.cluster.shuffle.transfer import Delivery, shuffle
 from pannier.ingest.draft import Draft
-from pannier.ingest.keys import merge_rows
 from pannier.model.arrays import Array, Longs, offsets_of
 
 _BUCKETS_IN_A_TASK = 2
@@ -101,19 +98,17 @@ def _split_at(number: int, placed: Placed, cuts: Longs) -> Iterator[Placed]:
 def _split(placed: Placed, targets: Array, count: int) -> Iterator[Placed]:
     order = np.argsort(targets.astype(np.min_scalar_type(count)), kind="stable")
     for rows in np.split(order, np.searchsorted(targets[order], np.arange(1, count))):
-        yield take(placed[0], rows), placed[1][rows]
+        yield placed[0].take(rows), placed[1][rows]
 
 
 def _joined(delivery: Delivery) -> Placed:
     drafts, positions = zip(*delivery, strict=True)
-    ids = pl.concat([ids_of(draft) for draft in drafts])
-    return replace(Draft.joining(list(drafts)), ids=ids), np.concatenate(positions)
+    return Draft.concat(drafts), np.concatenate(positions)
 
 
 def _merge(delivery: Delivery) -> Placed:
     draft, positions = _joined(delivery)
-    entries, ids = merge_rows(draft.entries, ids_of(draft).to_frame())
-    return replace(draft, entries=entries, ids=ids), positions[ids_of(draft).is_first_distinct().to_numpy()]
+    return draft.merged(), positions[ids_of(draft).is_first_distinct().to_numpy()]
 
 
 def _cuts(placed: Placed, runs: int) -> Longs:
@@ -122,4 +117,4 @@ def _cuts(placed: Placed, runs: int) -> Longs:
 
 def _sort(delivery: Delivery) -> Draft:
     draft, positions = _joined(delivery)
-    return take(draft, np.argsort(positions, kind="stable"))
+    return draft.take(np.argsort(positions, kind="stable"))

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from distributed import Future
 
-from pannier.cluster.load.drafts import Outline, like, take
+from pannier.cluster.load.drafts import Outline, like
 from pannier.cluster.load.merging import merge_sources
 from pannier.cluster.runtime.packing import Packed, pack, unpack
 from pannier.cluster.runtime.serialization import Parcel
@@ -17,12 +17,13 @@ from pannier.cluster.runtime.tasks import Tasks, release
 from pannier.cluster.transactions import ClusterTransactions, Part
 from pannier.data.transactions import Transactions
 from pannier.ingest.draft import Draft
-from pannier.ingest.entries import Entries, Repeats, sort_rows, tally
+from pannier.ingest.entries import Repeats, tally
 from pannier.ingest.labels import clean_items
 from pannier.io.globs import REPEATED_IDS, SHARED_IDS
-from pannier.model.arrays import CERTAIN, Rows, offsets_of
+from pannier.model.arrays import offsets_of
 from pannier.model.catalog import Catalog
 from pannier.model.limits import MAX_ENTRIES, require_at_most
+from pannier.model.sorting import sort_rows
 from pannier.model.summary import Summary
 
 _PARTS_IN_A_TASK = 2
@@ -117,9 +118,9 @@ def _ranked(tasks: Tasks, finished: "list[Future[_Finished]]", model: Draft) -> 
 
 
 def _finish(draft: Draft, run: slice, model: Parcel, repeats: Repeats, ignore: Collection[str]) -> _Finished:
-    draft = like(model.contents, take(draft, np.arange(run.start, run.stop)))
+    draft = like(model.contents, draft.take(np.arange(run.start, run.stop)))
     catalog, rows, ids, summary = draft.finish(repeats, ignore)
-    counts, occurrences = tally(_entries(rows), len(catalog))  # the catalog's counts are rounded
+    counts, occurrences = tally(rows, len(catalog))  # the catalog's counts are rounded
     items = {"item": catalog.labels.gather(catalog.places), "count": counts, "occurrences": occurrences}
     return _Finished(
         pack(rows), ids, pl.DataFrame(items), Transactions(catalog, rows, ids, summary).summary()
@@ -133,13 +134,5 @@ def _add_items(tables: list[pl.DataFrame]) -> pl.DataFrame:
 def _rerank(finished: _Finished, sent: Parcel) -> Part:
     catalog: Catalog = sent.contents
     ranks = catalog.ranks[catalog.labels.search_sorted(finished.items["item"]).to_numpy()]
-    (offsets, items, chances), _ = sort_rows(
-        _entries(unpack([finished.packed])), ranks, len(catalog).bit_length()
-    )
-    if chances is None and catalog.is_uncertain:
-        chances = np.ones(len(items))
-    return Part(pack(Rows(offsets, items, CERTAIN if chances is None else chances)), finished.ids)
-
-
-def _entries(rows: Rows) -> Entries:
-    return Entries(rows.offsets, rows.items, rows.chances if len(rows.chances) else None)
+    rows = sort_rows(unpack([finished.packed]), ranks)
+    return Part(pack(rows.uncertain() if catalog.is_uncertain else rows), finished.ids)

@@ -17,7 +17,7 @@ class Packed(NamedTuple):
 
 def pack(rows: Rows) -> Packed:
     """The rows must start at 0."""
-    return Packed(narrowed(np.diff(rows.offsets)), narrowed(rows.items), rows.chances)
+    return Packed(narrowed(rows.sizes()), narrowed(rows.items), rows.chances)
 
 
 def unpack(blocks: Sequence[Packed]) -> Rows:
@@ -27,14 +27,6 @@ def unpack(blocks: Sequence[Packed]) -> Rows:
     return Rows(
         offsets_of(np.concatenate(sizes)), np.concatenate(items, dtype=np.int32), np.concatenate(chances)
     )
-
-
-def keeping(rows: Rows, kept: Array) -> Rows:
-    """The same rows with only the entries marked in `kept`."""
-    if kept.all():
-        return rows
-    chances = rows.chances[kept] if len(rows.chances) else rows.chances
-    return Rows(offsets_of(kept)[rows.offsets], rows.items[kept], chances)
 
 
 def narrowed(numbers: Array) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pannier.cluster.runtime.cancellation import worker_job
-from pannier.cluster.runtime.packing import keeping, unpack
+from pannier.cluster.runtime.packing import unpack
 from pannier.cluster.runtime.serialization import Parcel
 from pannier.cluster.shuffle.pair_filter import NEARLY
 from pannier.cluster.shuffle.projection import NO_SIEVE, rows_of, spans_of
@@ -23,10 +23,10 @@ def count_partners(part: Part, scope: Parcel, root: int, ranks: int) -> Reals:
     """
     rows = rows_of(part, scope.contents)
     later = ranks - root - 1 if _has_witnesses(scope.contents, root, ranks) else 0
-    rows = keeping(rows, rows.items >= scope.contents.first)
+    rows = rows.keeping(rows.items >= scope.contents.first)
     entries = np.flatnonzero(rows.items == root)
     owners = np.searchsorted(rows.offsets, entries, side="right") - 1
-    sizes = np.diff(rows.offsets)[owners].astype(np.int32)
+    sizes = rows.sizes()[owners].astype(np.int32)
     with worker_job() as job:
         branch = unpack(
             [spans_of(job, rows, Spans(rows.offsets[owners], sizes, root, root + 1), ranks, NO_SIEVE)]
@@ -35,7 +35,7 @@ def count_partners(part: Part, scope: Parcel, root: int, ranks: int) -> Reals:
     if later and len(entries):
         bits = (cells > root) << np.maximum(cells - root - 1, 0)
         cells += ranks * np.repeat(np.add.reduceat(bits, branch.offsets[:-1]), sizes)
-    weights = branch.chances * np.repeat(rows.chances[entries], sizes) if len(rows.chances) else None
+    weights = branch.chances * np.repeat(rows.chances[entries], sizes) if rows.is_uncertain else None
     return np.bincount(cells, weights, ranks << later).astype(np.float64).reshape(-1, ranks)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pannier.cluster.runtime.cancellation import worker_job
-from pannier.cluster.runtime.packing import Packed, keeping, narrowed, pack, unpack
+from pannier.cluster.runtime.packing import Packed, narrowed, pack, unpack
 from pannier.cluster.runtime.serialization import Parcel
 from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
@@ -59,7 +59,7 @@ def project(number: int, part: Part, plan: Parcel, sieve: Parcel) -> Iterator[Pa
             own = slice(*firsts[group : group + 2])
             block = spans_of(job, rows, Spans(starts[own], sizes[own], *roots), ranks, sieve.contents)
             if group in partners:
-                block = pack(keeping(unpack([block]), partners[group][block.items]))
+                block = pack(unpack([block]).keeping(partners[group][block.items]))
             yield block
 
 

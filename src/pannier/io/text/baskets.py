@@ -4,13 +4,14 @@ from dataclasses import replace
 from itertools import chain
 
 from pannier.ingest.draft import Draft
+from pannier.ingest.keys import with_ids
 from pannier.io.infer.ambiguity import why_not_baskets
 from pannier.io.infer.layout import has_gaps, refusal
 from pannier.io.infer.names import is_id_name, usual
 from pannier.io.infer.numbered_header import numbered_columns, numbered_header, starts_with_ids
 from pannier.io.options import Options
 from pannier.io.tables import basket_keys
-from pannier.io.text.cells import draft_cells, draft_list_column, row_numbers, with_ids
+from pannier.io.text.cells import draft_cells, draft_list_column, row_numbers
 from pannier.io.text.grid import Grid, Row
 from pannier.io.text.header import Headed
 from pannier.model.errors import InputError

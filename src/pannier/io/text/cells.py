@@ -8,7 +8,7 @@ import polars as pl
 from pannier.ingest.baskets import draft_baskets, draft_lists, with_listed_chances
 from pannier.ingest.draft import Draft
 from pannier.ingest.entries import require_room
-from pannier.ingest.keys import key_columns, merge_rows
+from pannier.ingest.keys import with_ids
 from pannier.ingest.labels import clean_text, is_text
 from pannier.ingest.table import Table
 from pannier.io.source import plain_lines
@@ -29,7 +29,7 @@ def draft_in_blocks(grid: Grid, read_block: Callable[[Grid], Draft]) -> Draft:
     offsets = offsets_of(grid.widths)
     require_room(int(offsets[-1]))
     blocks = [grid[first:last] for first, last in row_blocks(offsets, _BLOCK_CELLS)]
-    return Draft.joining(in_parallel(read_block, blocks or [grid]))
+    return Draft.concat(in_parallel(read_block, blocks or [grid]))
 
 
 def draft_cells(grid: Grid) -> Draft:
@@ -50,15 +50,6 @@ def row_numbers(grid: Grid) -> pl.Series | None:
     cells = unquoted(grid.between(grid.firsts, grid.firsts + 1))
     numbers = pl.int_range(len(grid), eager=True) + (cells[0] == "1")
     return cells.alias("transaction") if (cells == numbers.cast(pl.String)).all() else None
-
-
-def with_ids(draft: Draft, table: Table, keys: list[int]) -> Draft:
-    """Baskets, one for each row of the table, with their ids."""
-    if not keys:
-        return draft
-    entries, ids = merge_rows(draft.entries, key_columns(table, keys))
-    notes = ["rows with the same id are one transaction"] * (len(ids) < table.height)
-    return replace(draft, entries=entries, ids=ids).described(*notes, transaction=table.titles(keys))
 
 
 def draft_list_column(
