@@ -49,7 +49,7 @@ def evaluate(
         counter = Counter(job, catalog, open_branches(data, job, scope))
         if kind is Kind.ITEMSETS:
             counted = counter.count(itemsets, lefts)
-            measured = result_columns.itemset_figures(catalog, counted.counts, counted.variances)
+            measured = result_columns.itemset_figures(catalog, counted.count, counted.variance)
         elif scope.looks_back:
             measured = _of_alternatives(counter, itemsets, lefts, by_row, kind)
         else:
@@ -79,7 +79,7 @@ def _two_sides(counter: Counter, itemsets: Itemsets, rules: int) -> tuple[Reals,
     offsets = np.concatenate([paired.offsets[:-1:2], len(paired.ranks) + itemsets.offsets])
     counts = counter.count(
         Itemsets(offsets, np.concatenate([paired.ranks, itemsets.ranks])), np.arange(3 * rules)
-    ).counts
+    ).count
     return counts[:rules], counts[rules : 2 * rules], counts[2 * rules :]
 
 
@@ -91,7 +91,7 @@ def _of_alternatives(
     each, owners = runs(starts, sizes), np.repeat(antecedents, sizes)
     if kind is Kind.DRMUD:
         summed = sum_runs(counter.count(itemsets, owners, each, each + 1).covered, sizes)
-        return result_columns.drmud_figures(counter.catalog, whole.covered, whole.counts, summed)
+        return result_columns.drmud_figures(counter.catalog, whole.covered, whole.count, summed)
     # With a rule's alternatives listed twice over, all but any one of them are a run.
     twice = np.concatenate([antecedents, runs(np.repeat(starts, 2), np.repeat(sizes, 2))])
     after = each + np.repeat(starts - len(antecedents), sizes) + 1
@@ -100,4 +100,4 @@ def _of_alternatives(
     ).covered
     worth = np.maximum(whole.covered - np.maximum.reduceat(fewer, starts - len(antecedents)), 0)
     anywhere = counter.count_any(itemsets, starts, stops)
-    return result_columns.disjunctive_figures(counter.catalog, whole.covered, whole.counts, anywhere, worth)
+    return result_columns.disjunctive_figures(counter.catalog, whole.covered, whole.count, anywhere, worth)

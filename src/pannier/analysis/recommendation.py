@@ -1,6 +1,7 @@
 """Items to add to baskets."""
 
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -12,8 +13,8 @@ from pannier.execution.ordering import descending
 from pannier.execution.parts import map_parts
 from pannier.execution.workspace import Quota, Workspace
 from pannier.kernels.counting.known_patterns import Patterns
-from pannier.kernels.rules.recommendation import CHANCE, ITEM, RANK, ROW, RULE, RuleIndex, suggest
-from pannier.model.arrays import Reals, Rows, offsets_of
+from pannier.kernels.rules.recommendation import RuleIndex, Suggestion, suggest
+from pannier.model.arrays import Rows, offsets_of
 from pannier.model.errors import InputError
 from pannier.model.results import Kind, kind_of
 from pannier.model.thresholds import whole
@@ -72,16 +73,13 @@ def recommend(
     )
     with Job(threads, progress) as job:
         parts = map_parts(baskets, job, partial(_suggest, index), "Recommending", _ENTRIES_IN_A_TASK)
-    for (_, records), before in zip(
-        parts, offsets_of(np.array([size for size, _ in parts]))[:-1], strict=True
-    ):
-        records[:, ROW] += before
-    records = np.concatenate([records for _, records in parts])
-    picks = records.astype(np.int64)
-    suggested = pl.DataFrame({"basket": baskets.ids_at(picks[:, ROW]), "item": labels.gather(picks[:, ITEM])})
-    chances = [pl.Series("chance", records[:, CHANCE])] if baskets.is_uncertain else []
-    return suggested.with_columns(*rules[order[picks[:, RULE]]], *chances, pl.Series("rank", picks[:, RANK]))
+    before = accumulate((size for size, _ in parts), initial=0)
+    found = Suggestion(*np.hstack([part._replace(row=part.row + next(before)) for _, part in parts]))
+    picks = Suggestion(*np.array(found, np.int64))
+    suggested = pl.DataFrame({"basket": baskets.ids_at(picks.row), "item": labels.gather(picks.item)})
+    chances = [pl.Series("chance", found.chance)] if baskets.is_uncertain else []
+    return suggested.with_columns(*rules[order[picks.rule]], *chances, pl.Series("rank", picks.rank))
 
 
-def _suggest(index: RuleIndex, rows: Rows, workspace: Workspace) -> tuple[int, Reals]:
-    return len(rows.offsets) - 1, workspace.search(suggest, Quota(), rows, index).figures.reshape(-1, 5)
+def _suggest(index: RuleIndex, rows: Rows, workspace: Workspace) -> tuple[int, Suggestion]:
+    return len(rows.offsets) - 1, workspace.search(suggest, Quota(), rows, index).read(Suggestion)

@@ -9,7 +9,7 @@ from distributed import Future
 
 from pannier.cluster.runtime.serialization import Parcel
 from pannier.cluster.runtime.tasks import Tasks, result_of
-from pannier.cluster.searching import RemoteSearch, Shelf, add_figures, holder, search_group, search_part
+from pannier.cluster.searching import RemoteSearch, Shelf, add_records, holder, search_group, search_part
 from pannier.cluster.shuffle.planning import plan_shuffle
 from pannier.cluster.shuffle.projection import project
 from pannier.cluster.shuffle.transfer import Delivery, shuffle
@@ -45,7 +45,7 @@ class _Partwise:
     def search(self, kernel: Kernel, piece: Piece, arguments: tuple[Any, ...], quota: Quota) -> Batch:
         search = self.sent(kernel, arguments)
         shares = (self.tasks.submit(search_part, part, piece, quota, *search) for part in self.data.parts)
-        batch: Batch = result_of(self.tasks.fold(add_figures, list(shares)))
+        batch: Batch = result_of(self.tasks.fold(add_records, list(shares)))
         return batch
 
     def additive(self) -> Branches:

@@ -90,7 +90,7 @@ def search_group(
 
 
 def search_part(part: Part, piece: Piece, quota: Quota, search: Parcel, *arguments: Parcel) -> Batch:
-    """RemoteSearch one part's share of some branches."""
+    """Search one part's share of some branches."""
     scope, roots = search.contents.scope, range(piece.first, piece.stop)
     rows, occurrences = rows_of(part, scope), np.zeros(search.contents.ranks, np.int64)
     np.add.at(occurrences, rows.items, 1)  # bincount would first copy the items at twice their width
@@ -101,8 +101,8 @@ def search_part(part: Part, piece: Piece, quota: Quota, search: Parcel, *argumen
         return _run(job, _finished(job, layout), piece, quota, search.contents, arguments)
 
 
-def add_figures(batches: list[Batch]) -> Batch:
-    return batches[0]._replace(figures=sum((batch.figures for batch in batches[1:]), batches[0].figures))
+def add_records(batches: list[Batch]) -> Batch:
+    return batches[0]._replace(records=sum((batch.records for batch in batches[1:]), batches[0].records))
 
 
 def _lay_out_group(job: Job, blocks: list[Packed], occurrences: Longs, roots: range, scope: Scope) -> Layout:

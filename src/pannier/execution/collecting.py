@@ -107,7 +107,7 @@ class Collector:
         """Count a batch in."""
         with self._lock:
             self.rows += 0 if self._top else batch.rows
-            self._bytes += batch.lists.nbytes + batch.figures.nbytes
+            self._bytes += batch.lists.nbytes + batch.records.nbytes
             if self.rows > self._allowed:
                 raise self.limit.exceeded()
             if len(batch.best):

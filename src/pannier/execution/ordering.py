@@ -7,13 +7,14 @@ keep the order in which the search met them, so the frame does not depend on the
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any, Generic
 
 import numpy as np
 import polars as pl
 
 from pannier.execution.collecting import Collector
 from pannier.execution.job import Job
-from pannier.execution.workspace import Batch
+from pannier.execution.workspace import Batch, Record
 from pannier.kernels.runtime.sorting import find_buckets, move_to_buckets
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.memory import require_memory
@@ -26,27 +27,29 @@ _SAMPLES_PER_BUCKET = 32
 
 
 @dataclass(frozen=True)
-class Records:
-    """How to read what a search recorded."""
+class Records(Generic[Record]):
+    """How to read what a search recorded.
 
-    width: int
-    keys: Callable[[Reals], Sequence[Array]]
+    A field named `start` is a position in the lists. One named `rows` says how many rows the record gives.
+    """
+
+    record: type[Record]
+    keys: Callable[[Record], Sequence[Array]]
     """What to sort records by, descending, the first key first."""
-    build: Callable[[Reals, Ints], pl.DataFrame]
+    build: Callable[[Record, Ints], pl.DataFrame]
     """The rows of some sorted records, given the lists that they point into."""
-    pointer: int | None = None
-    """The figure that is a position in the lists."""
-    sums: Sequence[int] = ()
-    """The figures that need `tidy`."""
-    rows: int | None = None
-    """The figure that says how many rows a record stands for, if that can be many."""
+    sums: Sequence[str] = ()
+    """The fields that need `tidy`."""
+    width: int | None = None
+    """How many fields were recorded, if not all."""
 
 
-def best_first(collector: Collector, batches: Sequence[Batch], records: Records) -> pl.DataFrame:
+def best_first(collector: Collector, batches: Sequence[Batch], records: Records[Any]) -> pl.DataFrame:
     """The result of a search."""
     job, top = collector.job, collector.limit.top
-    batches = [batch for batch in batches if len(batch.figures)]
-    tables = [batch.figures.reshape(-1, records.width) for batch in batches]
+    batches = [batch for batch in batches if len(batch.records)]
+    width = records.width or len(records.record._fields)
+    tables = [batch.records.reshape(-1, width) for batch in batches]
     rows, bases = (
         max(collector.rows, sum(map(len, tables))),
         offsets_of(np.array([len(batch.lists) for batch in batches], int)),
@@ -56,46 +59,51 @@ def best_first(collector: Collector, batches: Sequence[Batch], records: Records)
     rounds = 1 + rows // (job.threads * _ROWS_IN_A_CHUNK)  # each thread gets equally many chunks
     chunk_rows = max(1 + rows // (job.threads * rounds), _ROWS_IN_A_CHUNK // 8)
 
+    def named(table: Reals) -> Any:
+        return records.record(*table.T)
+
     def joined(at: int) -> Reals:
         """A batch's records, now pointing into the lists of all."""
         lists[bases[at] : bases[at + 1]] = batches[at].lists
-        if records.pointer is not None:
-            tables[at][:, records.pointer] += bases[at]
+        if "start" in records.record._fields:
+            named(tables[at]).start[:] += bases[at]
         return tables[at]
 
     def tidied(table: Reals) -> Reals:
-        for figure in records.sums:
-            table[:, figure] = tidy(table[:, figure])
+        for sums in (getattr(named(table), name) for name in records.sums):
+            sums[:] = tidy(sums)
         return table
 
     def rough_key(at: int) -> Ints:
-        return ~_as_integers(records.keys(tidied(joined(at)))[0].astype(np.float32))
+        return ~_as_integers(records.keys(named(tidied(joined(at))))[0].astype(np.float32))
 
     def in_chunks(table: Reals) -> list[Reals]:
-        return _chunks(table.take(descending(records.keys(table)), axis=0), records.rows, top, chunk_rows)
+        table = table.take(descending(records.keys(named(table)))[:top], axis=0)
+        return _chunks(table, getattr(named(table), "rows", None), top, chunk_rows)
 
     def all_in_chunks(every: range) -> list[Reals]:
-        return in_chunks(tidied(np.concatenate([np.empty((0, records.width)), *map(joined, every)])))
+        return in_chunks(tidied(np.concatenate([np.empty((0, width)), *map(joined, every)])))
 
     if top is not None or sum(map(len, tables)) < _WORTH_SHARING_OUT:
         buckets = job.map(all_in_chunks, [range(len(tables))], "Sorting")
     else:
         keys = job.map(rough_key, range(len(tables)), "Sorting")
         buckets = job.map(in_chunks, _share_out(job, tables, keys), "Sorting")
-    frames = job.map(lambda chunk: records.build(chunk, lists), [*chain(*buckets)], "Building the result")
+    frames = job.map(
+        lambda chunk: records.build(named(chunk), lists), [*chain(*buckets)], "Building the result"
+    )
     frame = pl.concat(frames, rechunk=False)
     return frame if top is None else frame.head(top)
 
 
-def _chunks(table: Reals, rows: int | None, top: int | None, chunk_rows: int) -> list[Reals]:
+def _chunks(table: Reals, rows: Reals | None, top: int | None, chunk_rows: int) -> list[Reals]:
     """Sorted records, cut down to the `top` rows, in runs of about `chunk_rows` rows."""
-    table = table[:top]
     if rows is None or not len(table):
         return np.array_split(table, 1 + len(table) // chunk_rows)
-    ends = np.cumsum(table[:, rows])
+    ends = np.cumsum(rows)
     if top is not None:
         ends = np.minimum(ends, top)
-        table[:, rows] = np.diff(ends, prepend=0)
+        rows[:] = np.diff(ends, prepend=0)
     chunks = 1 + int(ends[-1]) // chunk_rows
     return np.split(table, np.unique(np.searchsorted(ends, ends[-1] * np.arange(chunks) / chunks))[1:])
 

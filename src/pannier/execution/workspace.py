@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pannier.kernels.runtime.scratch import TOP, OutOfScratch, clear, new_scratch
-from pannier.kernels.runtime.sink import ALLOWED, FIGURED, LISTED, Sink, SinkFull
+from pannier.kernels.runtime.sink import ALLOWED, LISTED, RECORDED, Sink, SinkFull
 from pannier.model.arrays import Ints, Longs, Reals
 from pannier.model.memory import require_memory
 
 Result = TypeVar("Result")
+Record = TypeVar("Record", bound=NamedTuple)
 
 _FIRST_SIZE = 3 << 20  # pages that a kernel never touches cost nothing
 _GROWTH = 4
@@ -30,10 +31,14 @@ class Batch(NamedTuple):
     """What one run of a search found."""
 
     lists: Ints
-    figures: Reals
+    records: Reals
     rows: int
     best: Reals
     """The scores that beat the quota's bar."""
+
+    def read(self, record: type[Record]) -> Record:
+        """The records, with a column in each field."""
+        return record(*self.records.reshape(-1, len(record._fields)).T)
 
 
 _spare: deque[tuple[Longs, Ints, Reals]] = deque(maxlen=4)
@@ -49,7 +54,7 @@ class Workspace:
             self._first = _spare.pop()
         except IndexError:
             self._first = new_scratch(_FIRST_SIZE), np.empty(2 * _FIRST_SIZE, np.int32), np.empty(_FIRST_SIZE)
-        self._scratch, self._lists, self._figures = self._first
+        self._scratch, self._lists, self._records = self._first
 
     def release(self) -> None:
         """Leave the buffers to a later job. No kernel may still be using them."""
@@ -71,10 +76,10 @@ class Workspace:
         def attempt(scratch: Longs) -> Batch:
             gauges[:] = 0, 0, quota.rows
             best = np.full(quota.top, quota.bar)
-            kernel(*arguments, Sink(self._lists, self._figures, gauges, best, self._stop), scratch)
-            lists, figures = self._lists[: gauges[LISTED]], self._figures[: gauges[FIGURED]]
+            kernel(*arguments, Sink(self._lists, self._records, gauges, best, self._stop), scratch)
+            lists, records = self._lists[: gauges[LISTED]], self._records[: gauges[RECORDED]]
             return Batch(
-                lists.copy(), figures.copy(), quota.rows - int(gauges[ALLOWED]), best[best > quota.bar]
+                lists.copy(), records.copy(), quota.rows - int(gauges[ALLOWED]), best[best > quota.bar]
             )
 
         while True:
@@ -83,8 +88,8 @@ class Workspace:
             except SinkFull:
                 if gauges[LISTED] > len(self._lists) // 2:
                     self._lists = np.empty(_enlarged(int(gauges[LISTED]), 4, _GROWTH), np.int32)
-                if gauges[FIGURED] > len(self._figures) // 2:
-                    self._figures = np.empty(_enlarged(int(gauges[FIGURED]), 8, _GROWTH))
+                if gauges[RECORDED] > len(self._records) // 2:
+                    self._records = np.empty(_enlarged(int(gauges[RECORDED]), 8, _GROWTH))
 
 
 def _enlarged(size: int, bytes_each: int, factor: int) -> int:

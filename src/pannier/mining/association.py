@@ -9,20 +9,12 @@ from pannier.data.transactions import Data, as_transactions
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
-from pannier.kernels.rules.association import (
-    ANTECEDENT,
-    CONSEQUENT,
-    COUNT,
-    LIFT,
-    UNION,
-    AssociationQuery,
-    mine_rules,
-)
+from pannier.kernels.rules.association import AssociationQuery, AssociationRecord, mine_rules
 from pannier.mining.steps.arguments import Items, sides_allowed
 from pannier.mining.steps.constrained_sides import mine_sided
 from pannier.mining.steps.lattice import Frequent, runs_of_nodes
 from pannier.mining.steps.result_columns import association_figures
-from pannier.model.arrays import Ints, Reals
+from pannier.model.arrays import Ints
 from pannier.model.catalog import Catalog
 from pannier.model.thresholds import at_least, minimum, number, optional_whole
 
@@ -79,25 +71,22 @@ def association_rules(
             lambda run, quota: job.workspace().search(mine_rules, quota, lattice, *run, query), unions
         )
         records = Records(
-            width=5,
-            keys=lambda rules: [rules[:, LIFT], rules[:, COUNT]],
+            AssociationRecord,
+            keys=lambda rules: [rules.lift, rules.count],
             build=partial(_build, catalog, frequent, least.probability is not None),
-            sums=(LIFT,) if data.is_uncertain else (),
+            sums=("lift",) if data.is_uncertain else (),
         )
         return best_first(collector, batches, records)
 
 
 def _build(
-    catalog: Catalog, frequent: Frequent, with_probability: bool, records: Reals, _: Ints
+    catalog: Catalog, frequent: Frequent, with_probability: bool, rules: AssociationRecord, _: Ints
 ) -> pl.DataFrame:
-    antecedents, consequents = (
-        records[:, ANTECEDENT].astype(np.int64),
-        records[:, CONSEQUENT].astype(np.int64),
-    )
+    antecedents, consequents = rules.antecedent.astype(np.int64), rules.consequent.astype(np.int64)
     counts = frequent.lattice.counts
-    figures = association_figures(catalog, records[:, COUNT].copy(), counts[antecedents], counts[consequents])
+    figures = association_figures(catalog, rules.count.copy(), counts[antecedents], counts[consequents])
     if with_probability:
-        figures["probability"] = frequent.probabilities[records[:, UNION].astype(np.int64)]
+        figures["probability"] = frequent.probabilities[rules.union.astype(np.int64)]
     return pl.DataFrame(
         {"antecedent": frequent.column(antecedents), "consequent": frequent.column(consequents)} | figures
     )

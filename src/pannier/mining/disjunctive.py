@@ -11,16 +11,7 @@ from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.execution.workspace import Batch
-from pannier.kernels.rules.alternatives import (
-    ANTECEDENT_COUNT,
-    ANYWHERE,
-    COUNT,
-    ITEMSETS,
-    LEAST_WORTH,
-    PROBABILITY,
-    START,
-    DisjunctiveQuery,
-)
+from pannier.kernels.rules.alternatives import DisjunctiveQuery, DisjunctiveRecord
 from pannier.kernels.rules.association import LEFT
 from pannier.kernels.rules.disjunctive import mine_disjunctive
 from pannier.mining.steps.arguments import (
@@ -49,7 +40,6 @@ from pannier.model.thresholds import (
 )
 
 _ADVICE = "Raise min_support, min_confidence or min_gain, lower max_alternatives, set top"
-_WIDTH = 7
 _RULES_IN_A_PASS = 1 << 19
 
 
@@ -128,21 +118,20 @@ def disjunctive_rules(
         )
         _count_alternatives_anywhere(Counter(job, catalog, branches), batches)
         records = Records(
-            width=_WIDTH,
+            DisjunctiveRecord,
             keys=lambda rules: [
-                lift_of(catalog, rules[:, COUNT], rules[:, ANTECEDENT_COUNT], rules[:, ANYWHERE]),
-                rules[:, COUNT],
+                lift_of(catalog, rules.count, rules.antecedent_count, rules.anywhere),
+                rules.count,
             ],
             build=partial(_build, catalog, least.probability is not None),
-            pointer=START,
-            sums=(COUNT, ANTECEDENT_COUNT, LEAST_WORTH, PROBABILITY) if data.is_uncertain else (),
+            sums=("count", "antecedent_count", "least_worth", "probability") if data.is_uncertain else (),
         )
         return best_first(collector, batches, records)
 
 
-def _itemsets(records: Reals, lists: Ints) -> tuple[Itemsets, Longs]:
+def _itemsets(rules: DisjunctiveRecord, lists: Ints) -> tuple[Itemsets, Longs]:
     """The itemsets of some rules, and where each rule starts: its antecedent, then its alternatives."""
-    starts, numbers = records[:, START].astype(np.int64), records[:, ITEMSETS].astype(np.int64)
+    starts, numbers = rules.start.astype(np.int64), rules.itemsets.astype(np.int64)
     by_rule, sizes = gather_lists(lists, starts, numbers)
     offsets = offsets_of(sizes)
     return Itemsets(offsets, gather_lists(lists, starts + numbers, np.diff(offsets[by_rule]))[1]), by_rule
@@ -152,8 +141,8 @@ def _count_alternatives_anywhere(counter: Counter, batches: list[Batch]) -> None
     """Fill in the one figure that a branch cannot tell, for a bounded number of rules at a time."""
     waiting: list[tuple[Reals, Itemsets, Longs]] = []
     for batch in batches:
-        records = batch.figures.reshape(-1, _WIDTH)
-        waiting.append((records, *_itemsets(records, batch.lists)))
+        rules = batch.read(DisjunctiveRecord)
+        waiting.append((rules.anywhere, *_itemsets(rules, batch.lists)))
         if batch is batches[-1] or sum(len(each[0]) for each in waiting) >= _RULES_IN_A_PASS:
             tables, itemsets, by_rules = zip(*waiting, strict=True)
             offsets = offsets_of(np.concatenate([np.diff(each.offsets) for each in itemsets]))
@@ -163,26 +152,28 @@ def _count_alternatives_anywhere(counter: Counter, batches: list[Batch]) -> None
             for table, share in zip(
                 tables, np.split(counts, np.cumsum([len(each) for each in tables])[:-1]), strict=True
             ):
-                table[:, ANYWHERE] = share
+                table[:] = share
             waiting = []
 
 
-def _build(catalog: Catalog, with_probability: bool, records: Reals, lists: Ints) -> pl.DataFrame:
-    (offsets, ranks), by_rule = _itemsets(records, lists)
+def _build(catalog: Catalog, with_probability: bool, rules: DisjunctiveRecord, lists: Ints) -> pl.DataFrame:
+    (offsets, ranks), by_rule = _itemsets(rules, lists)
     sizes = np.diff(offsets)
     places = sorted_within(catalog.places[ranks], sizes)[1]
     counts = np.diff(by_rule) - 1
     alternatives = runs(by_rule[:-1] + 1, counts)
     # Alternatives are disjoint, so their first items order them.
-    owners = np.repeat(np.arange(len(records)), counts)
+    owners = np.repeat(np.arange(len(counts)), counts)
     alternatives = alternatives[np.argsort(owners << 32 | places[offsets[alternatives]], kind="stable")]
 
     def spelt(numbers: Longs) -> pl.Series:
         return itemset_column(catalog.labels, *pick_lists(places, offsets, numbers))
 
-    figures = disjunctive_figures(catalog, *records[:, [COUNT, ANTECEDENT_COUNT, ANYWHERE, LEAST_WORTH]].T)
+    figures = disjunctive_figures(
+        catalog, rules.count, rules.antecedent_count, rules.anywhere, rules.least_worth
+    )
     if with_probability:
-        figures["probability"] = records[:, PROBABILITY].copy()
+        figures["probability"] = rules.probability.copy()
     patterns = {
         "antecedent": spelt(by_rule[:-1]),
         "alternatives": list_column(offsets_of(counts), spelt(alternatives)),

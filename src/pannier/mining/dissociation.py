@@ -12,25 +12,18 @@ from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.kernels.dissociation.border_walk import Walk
-from pannier.kernels.dissociation.splits import JOIN, JOIN_PROBABILITY, LARGER, SHORTFALL, SMALLER, Sides
+from pannier.kernels.dissociation.splits import PLAIN_FIELDS, DissociationRecord, Sides
 from pannier.kernels.itemsets import perfect_extensions
 from pannier.kernels.itemsets.probabilistic import Frequentness
-from pannier.kernels.stats.fisher import fisher_table
+from pannier.kernels.stats.fisher import FisherTable, fisher_table
 from pannier.mining.steps.arguments import frequentness_of, repeated
 from pannier.mining.steps.border_walk import walk_levels
 from pannier.mining.steps.lattice import Frequent, link, mine_tree
 from pannier.mining.steps.result_columns import dissociation_figures, log_fisher
-from pannier.model.arrays import Ints, Reals, tidy
+from pannier.model.arrays import Ints, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
-from pannier.model.thresholds import (
-    at_least,
-    at_most,
-    count_threshold,
-    minimum,
-    number,
-    optional_whole,
-)
+from pannier.model.thresholds import at_least, at_most, count_threshold, minimum, number, optional_whole
 
 _ADVICE = "Raise min_support or min_count, set max_side_size, max_p or top"
 _FEWER_SIDES = "Raise min_support or min_count, set max_side_size"
@@ -113,10 +106,11 @@ def dissociation_rules(
         on_the_way = limit.on_the_way("unions of frequent itemsets to examine", _FEWER_SIDES)
         levels = walk_levels(collector, catalog, branches, items, walk, sides, frequentness, on_the_way)
         records = Records(
-            width=5 if frequentness else 4,
-            keys=lambda rules: [rules[:, SHORTFALL]],
+            DissociationRecord,
+            keys=lambda rules: [rules.shortfall],
             build=partial(_build, catalog, frequent, sides.fisher, tests, least.probability is not None),
-            sums=(SHORTFALL, JOIN) if catalog.is_uncertain else (),
+            sums=("shortfall", "join") if catalog.is_uncertain else (),
+            width=None if frequentness else PLAIN_FIELDS,
         )
         return best_first(collector, [batch for _, found in levels for batch in found], records)
 
@@ -138,16 +132,17 @@ def _walk_under(
 def _build(
     catalog: Catalog,
     frequent: Frequent,
-    fisher: Reals,
+    fisher: FisherTable,
     tests: float,
     with_probabilities: bool,
-    records: Reals,
+    rules: DissociationRecord,
     _: Ints,
 ) -> pl.DataFrame:
     counts = frequent.lattice.counts
-    larger, smaller = records[:, LARGER].astype(np.int64), records[:, SMALLER].astype(np.int64)
-    times = 1 + (smaller > 0)
-    rows, smaller = int(times.sum()), np.abs(smaller)
+    larger, smaller, times = (
+        each.astype(np.int64) for each in (rules.larger, rules.smaller, rules.directions)
+    )
+    rows = int(times.sum())
     antecedents, consequents = repeated(larger, times, rows), repeated(smaller, times, rows)
     reversed_rows = np.cumsum(times)[times == 2] - 1 if rows < 2 * len(times) else slice(1, None, 2)
     antecedents[reversed_rows], consequents[reversed_rows] = (
@@ -156,16 +151,14 @@ def _build(
     )
     each_way = partial(repeated, times=times, total=rows)
     figures = dissociation_figures(
-        catalog, each_way(records[:, JOIN]), counts.take(antecedents), counts.take(consequents)
+        catalog, each_way(rules.join), counts.take(antecedents), counts.take(consequents)
     )
     if not catalog.is_uncertain:
-        logs = log_fisher(
-            records[:, JOIN], counts.take(larger), counts.take(smaller), catalog.transactions, fisher
-        )
+        logs = log_fisher(rules.join, counts.take(larger), counts.take(smaller), catalog.transactions, fisher)
         p_values = each_way(np.exp(logs))
         figures |= {"p_value": p_values, "p_adjusted": np.minimum(p_values * tests, 1)}
     if with_probabilities:
-        joins = tidy(records[:, JOIN_PROBABILITY]) if catalog.is_uncertain else np.ones(len(records))
+        joins = tidy(rules.probability) if catalog.is_uncertain else np.ones(len(times))
         figures |= {
             "antecedent_probability": frequent.probabilities[antecedents],
             "consequent_probability": frequent.probabilities[consequents],

@@ -10,10 +10,10 @@ from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
-from pannier.kernels.rules.drmud import ANTECEDENT, COUNT, START, SUMMED, DrmudQuery, mine_drmud
+from pannier.kernels.rules.drmud import DrmudQuery, DrmudRecord, mine_drmud
 from pannier.mining.steps.arguments import gather_lists
 from pannier.mining.steps.result_columns import drmud_figures
-from pannier.model.arrays import Ints, Reals
+from pannier.model.arrays import Ints
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column, list_column
@@ -55,27 +55,26 @@ def drmud(
         )
         branches = open_branches(data, job, scope)
         records = Records(
-            width=4,
-            keys=lambda rules: [rules[:, SUMMED]],
+            DrmudRecord,
+            keys=lambda rules: [rules.summed],
             build=partial(_build, catalog, alternatives),
-            pointer=START,
-            sums=(SUMMED, COUNT) if data.is_uncertain else (),
+            sums=("summed", "count") if data.is_uncertain else (),
         )
         return best_first(collector, collector.search(branches, mine_drmud, query), records)
 
 
-def _build(catalog: Catalog, alternatives: int, records: Reals, lists: Ints) -> pl.DataFrame:
-    antecedents = records[:, ANTECEDENT].astype(np.int64)
+def _build(catalog: Catalog, alternatives: int, rules: DrmudRecord, lists: Ints) -> pl.DataFrame:
+    antecedents = rules.antecedent.astype(np.int64)
     offsets, places = gather_lists(
-        lists.view(np.uint32), records[:, START], np.full(len(records), alternatives)
+        lists.view(np.uint32), rules.start, np.full(len(antecedents), alternatives)
     )
     singly = np.arange(len(places) + 1)
     patterns = {
         "antecedent": itemset_column(
-            catalog.labels, singly[: len(records) + 1], catalog.places.view(np.uint32)[antecedents]
+            catalog.labels, singly[: len(antecedents) + 1], catalog.places.view(np.uint32)[antecedents]
         ),
         "alternatives": list_column(offsets, itemset_column(catalog.labels, singly, places)),
     }
     return pl.DataFrame(
-        patterns | drmud_figures(catalog, records[:, COUNT], catalog.counts[antecedents], records[:, SUMMED])
+        patterns | drmud_figures(catalog, rules.count, catalog.counts[antecedents], rules.summed)
     )

@@ -13,17 +13,7 @@ from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
-from pannier.kernels.chance.pairs import (
-    CHANCE,
-    COMMONER,
-    JOIN,
-    RARER,
-    SURPRISE,
-    WIDTH,
-    PairQuery,
-    fill_tests,
-    mine_exclusive,
-)
+from pannier.kernels.chance.pairs import PairQuery, PairRecord, fill_tests, mine_exclusive
 from pannier.kernels.stats.fisher import fisher_table
 from pannier.mining.steps.arguments import as_counts
 from pannier.mining.steps.result_columns import Figures
@@ -84,7 +74,7 @@ def exclusive_pairs(
         if pairs:
             model = size_model(data, job) if by_size else None
             batches = collector.search(open_branches(data, job, Scope(first)), mine_exclusive, query, model)
-        records = Records(WIDTH, _keys, partial(_build, catalog, max(pairs, 1)), sums=(CHANCE,))
+        records = Records(PairRecord, _keys, partial(_build, catalog, max(pairs, 1)), sums=("chance",))
         return best_first(collector, batches, records)
 
 
@@ -104,16 +94,16 @@ def _query(catalog: Catalog, by_size: bool, least_surprise: float) -> PairQuery:
     )
 
 
-def _keys(records: Reals) -> list[Array]:
-    return [records[:, SURPRISE], records[:, RARER].astype(np.int64), records[:, COMMONER].astype(np.int64)]
+def _keys(records: PairRecord) -> list[Array]:
+    return [records.surprise, records.rarer.astype(np.int64), records.commoner.astype(np.int64)]
 
 
-def _build(catalog: Catalog, pairs: int, records: Reals, lists: Ints) -> pl.DataFrame:
-    rarer, commoner = records[:, RARER].astype(np.intp), records[:, COMMONER].astype(np.intp)
+def _build(catalog: Catalog, pairs: int, records: PairRecord, lists: Ints) -> pl.DataFrame:
+    rarer, commoner = records.rarer.astype(np.intp), records.commoner.astype(np.intp)
     in_order = catalog.places[rarer] < catalog.places[commoner]
     a, b = np.where(in_order, rarer, commoner), np.where(in_order, commoner, rarer)
-    surprises = records[:, SURPRISE]
-    figures = _figures(catalog, catalog.counts[a], catalog.counts[b], records[:, JOIN], records[:, CHANCE])
+    surprises = records.surprise
+    figures = _figures(catalog, catalog.counts[a], catalog.counts[b], records.join, records.chance)
     columns = {
         "item_a": catalog.labels.gather(catalog.places[a]),
         "item_b": catalog.labels.gather(catalog.places[b]),
@@ -144,12 +134,15 @@ def pair_figures(data: Transactions, job: Job, a: Array, b: Array, joins: Reals,
     if catalog.is_uncertain:
         return _figures(catalog, counts[a], counts[b], joins, counts[a] * counts[b] / len(data))
     seen = np.flatnonzero(np.maximum(a, b) < len(catalog))
-    records = np.zeros((len(joins), WIDTH))
-    records[:, RARER], records[:, COMMONER], records[:, JOIN] = np.minimum(a, b), np.maximum(a, b), joins
+    fields = np.array(PairRecord(np.minimum(a, b), np.maximum(a, b), joins, 0 * joins, 0 * joins), np.float64)
+    records = PairRecord(*fields)
     if len(seen):
         query, model = _query(catalog, by_size, 0.0), size_model(data, job) if by_size else None
-        runs = np.array_split(records[seen], 1 + len(seen) // _TESTS_IN_A_TASK)
+        runs = [
+            PairRecord(*fields.take(run, axis=1))
+            for run in np.array_split(seen, 1 + len(seen) // _TESTS_IN_A_TASK)
+        ]
         job.map(lambda run: job.workspace().call(fill_tests, query, model, run), runs, "Testing")
-        records[seen] = np.concatenate(runs)
-    figures = _figures(catalog, counts[a], counts[b], joins, tidy(records[:, CHANCE]))
-    return figures | {"p_value": np.exp(-records[:, SURPRISE])}
+        fields[:, seen] = np.hstack(runs)
+    figures = _figures(catalog, counts[a], counts[b], joins, tidy(records.chance))
+    return figures | {"p_value": np.exp(-records.surprise)}

@@ -17,19 +17,15 @@ from pannier.kernels.itemsets import perfect_extensions
 from pannier.kernels.itemsets.eclat import mine_itemsets
 from pannier.kernels.itemsets.expand import spell_cubes
 from pannier.kernels.itemsets.perfect_extensions import (
-    COUNT,
-    PROBABILITY,
+    CERTAIN_FIELDS,
     PROBABILITY_STEPS,
-    ROWS,
-    SIZE,
-    START,
-    VARIANCE,
     ItemsetQuery,
+    ItemsetRecord,
 )
 from pannier.mining.steps.arguments import Items, frequentness_asked, repeated
 from pannier.mining.steps.containing import scope_containing
 from pannier.mining.steps.result_columns import itemset_figures
-from pannier.model.arrays import Array, Ints, Reals, tidy
+from pannier.model.arrays import Array, Ints, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column
@@ -111,12 +107,11 @@ def frequent_itemsets(
             open_branches(data, job, scope), mine_itemsets, query, frequentness, divisible=True
         )
         records = Records(
-            width=6 if data.is_uncertain else 4,
+            ItemsetRecord,
             keys=partial(_keys, catalog=catalog, by_probability=query.by_probability),
             build=partial(_build, job, catalog, least),
-            pointer=START,
-            rows=ROWS,
-            sums=(COUNT,) if data.is_uncertain else (),
+            sums=("count",) if data.is_uncertain else (),
+            width=None if data.is_uncertain else CERTAIN_FIELDS,
         )
         itemsets = best_first(collector, batches, records)
     return (
@@ -193,26 +188,26 @@ def _row(columns: tuple[str, ...], values: tuple[Any, ...]) -> Any:
     return _row_type(columns)._make(values)
 
 
-def _keys(records: Reals, catalog: Catalog, by_probability: bool) -> list[Array]:
-    counts, sizes = records[:, COUNT], records[:, SIZE]
+def _keys(records: ItemsetRecord, catalog: Catalog, by_probability: bool) -> list[Array]:
+    counts, sizes = records.count, records.size
     if not catalog.is_uncertain:  # one integer sorts sooner than two keys
         return [(counts.astype(np.int64) << len(catalog).bit_length()) - sizes.astype(np.int64)]
     keys = [counts, -sizes.astype(np.int64)]
     if by_probability:
-        keys.insert(0, np.rint(records[:, PROBABILITY] * PROBABILITY_STEPS).astype(np.int64))
+        keys.insert(0, np.rint(records.probability * PROBABILITY_STEPS).astype(np.int64))
     return keys
 
 
-def _build(job: Job, catalog: Catalog, least: Minimum, records: Reals, lists: Ints) -> pl.DataFrame:
-    rows = records[:, ROWS].astype(np.int64)
+def _build(job: Job, catalog: Catalog, least: Minimum, records: ItemsetRecord, lists: Ints) -> pl.DataFrame:
+    starts, sizes, rows = (field.astype(np.int64) for field in (records.start, records.size, records.rows))
     offsets = np.empty(rows.sum() + 1, np.int64)
-    places = np.empty(int((rows * records[:, SIZE]).sum()), np.uint32)
-    job.workspace().call(spell_cubes, records, lists.view(np.uint32), len(catalog), offsets, places)
-    figures = itemset_figures(
-        catalog, records[:, COUNT], records[:, VARIANCE if catalog.is_uncertain else COUNT]
+    places = np.empty(rows @ sizes, np.uint32)
+    job.workspace().call(
+        spell_cubes, starts, sizes, rows, lists.view(np.uint32), len(catalog), offsets, places
     )
+    figures = itemset_figures(catalog, records.count, records.variance)
     if least.probability is not None:
-        figures["probability"] = tidy(records[:, PROBABILITY]) if catalog.is_uncertain else np.ones(len(rows))
+        figures["probability"] = tidy(records.probability) if catalog.is_uncertain else np.ones(len(rows))
     itemsets = {"itemset": itemset_column(catalog.labels, offsets, places)}
     return pl.DataFrame(
         itemsets | {name: repeated(values, rows, len(offsets) - 1) for name, values in figures.items()}

@@ -1,6 +1,7 @@
 """The negative border."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,8 @@ from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.execution.workspace import Batch
-from pannier.kernels.dissociation.border_walk import COUNT, ITEM, PARENT, Walk
+from pannier.kernels.dissociation.border_walk import BorderRecord, Walk
+from pannier.kernels.runtime.sink import Field
 from pannier.mining.steps.arguments import gather_lists
 from pannier.mining.steps.border_walk import walk_levels
 from pannier.mining.steps.result_columns import count_figures
@@ -20,7 +22,13 @@ from pannier.model.catalog import Catalog
 from pannier.model.lists import itemset_column
 from pannier.model.thresholds import minimum
 
-_START, _SIZE = 1, 2
+
+class _Listed(NamedTuple):
+    """A record: an itemset whose sorted places stand in the lists."""
+
+    count: Field
+    start: Field
+    size: Field
 
 
 def negative_border(
@@ -56,29 +64,23 @@ def negative_border(
         for members, found in walk_levels(
             collector, catalog, branches, ranks[first:], walk, None, None, on_the_way
         ):
-            for records in (batch.figures.reshape(-1, 3) for batch in found):
-                parents, items = (
-                    members[records[:, PARENT].astype(np.int64)],
-                    records[:, ITEM].astype(np.int32),
-                )
-                batches.append(_spelt(catalog, records[:, COUNT], np.column_stack([parents, items])))
-        sums = (COUNT,) if data.is_uncertain else ()
-        return best_first(
-            collector,
-            batches,
-            Records(3, lambda rows: [rows[:, COUNT]], partial(_build, catalog), _START, sums),
-        )
+            for low in (batch.read(BorderRecord) for batch in found):
+                itemsets = np.column_stack([members[low.parent.astype(np.int64)], low.item.astype(np.int32)])
+                batches.append(_spelt(catalog, low.count, itemsets))
+        sums = ("count",) if data.is_uncertain else ()
+        records = Records(_Listed, lambda itemsets: [itemsets.count], partial(_build, catalog), sums)
+        return best_first(collector, batches, records)
 
 
 def _spelt(catalog: Catalog, counts: Reals, ranks: Ints) -> Batch:
     """A batch of itemsets of one size, given as rows."""
     rows, size = ranks.shape
-    figures = np.column_stack([counts, np.arange(rows) * size, np.full(rows, size)])
-    return Batch(np.sort(catalog.places[ranks], axis=1).ravel(), figures.ravel(), rows, np.empty(0))
+    records = np.column_stack(_Listed(counts, np.arange(rows) * size, np.full(rows, size)))
+    return Batch(np.sort(catalog.places[ranks], axis=1).ravel(), records.ravel(), rows, np.empty(0))
 
 
-def _build(catalog: Catalog, records: Reals, lists: Ints) -> pl.DataFrame:
-    spelt = gather_lists(lists.view(np.uint32), records[:, _START], records[:, _SIZE].astype(np.int64))
+def _build(catalog: Catalog, records: _Listed, lists: Ints) -> pl.DataFrame:
+    spelt = gather_lists(lists.view(np.uint32), records.start, records.size.astype(np.int64))
     return pl.DataFrame(
-        {"itemset": itemset_column(catalog.labels, *spelt)} | count_figures(catalog, records[:, COUNT])
+        {"itemset": itemset_column(catalog.labels, *spelt)} | count_figures(catalog, records.count)
     )

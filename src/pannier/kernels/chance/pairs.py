@@ -5,19 +5,28 @@ from typing import NamedTuple
 import numpy as np
 
 from pannier.kernels.chance.size_model import SizeModel, pair_chances
+from pannier.kernels.counting.columns import Matrix, column
 from pannier.kernels.counting.layout import Layout, Piece
 from pannier.kernels.counting.occurrences import new_counters, pair_counts
 from pannier.kernels.runtime.jit import helper, kernel
 from pannier.kernels.runtime.scratch import TOP, fill, take
-from pannier.kernels.runtime.sink import Sink, admit, bar, checkpoint, record
-from pannier.kernels.stats.fisher import log_fisher_less
+from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, record
+from pannier.kernels.stats.fisher import FisherTable, log_fisher_less
 from pannier.kernels.stats.poisson_binomial import moments
 from pannier.kernels.stats.tilting import log_tail
-from pannier.model.arrays import Ints, Longs, Reals
+from pannier.model.arrays import Ints, Longs
 
-WIDTH = 5
-RARER, COMMONER, JOIN, CHANCE, SURPRISE = range(WIDTH)
 _REMEMBERED = 1 << 12
+
+
+class PairRecord(NamedTuple):
+    """Two ranks, the count of both, the count that chance would give, and -log p."""
+
+    rarer: Field
+    commoner: Field
+    join: Field
+    chance: Field
+    surprise: Field
 
 
 class PairQuery(NamedTuple):
@@ -29,7 +38,7 @@ class PairQuery(NamedTuple):
     """By rank."""
     groups: Ints
     """By rank: items of one group are never paired. Empty if there are no groups."""
-    fisher: Reals
+    fisher: FisherTable
 
 
 @kernel
@@ -42,8 +51,7 @@ def mine_exclusive(
     failed, no join as large is tested again in that branch, and once 0 has, the branch is done.
     """
     counters = new_counters(layout.first, layout.stop, scratch)
-    memory = take(scratch, WIDTH * _REMEMBERED, np.float64)
-    fill(memory, -1.0)
+    memory = _new_memory(scratch)
     last_place, ties = -1.0, 0
     for item in range(piece.stop - 1, piece.first - 1, -1):
         mark = scratch[TOP]
@@ -62,7 +70,7 @@ def mine_exclusive(
             crowded_out = surprise <= last_place and ties > len(sink.best)
             if surprise >= max(query.least_surprise, bar(sink)) and not crowded_out:
                 admit(sink, surprise, 1)
-                record(sink, (float(item), float(partner), float(join), chance, surprise))
+                record(sink, PairRecord(float(item), float(partner), float(join), chance, surprise))
             elif join == 0:
                 break
             else:
@@ -71,14 +79,21 @@ def mine_exclusive(
 
 
 @kernel
-def fill_tests(query: PairQuery, model: SizeModel | None, records: Reals, scratch: Longs) -> None:
+def fill_tests(query: PairQuery, model: SizeModel | None, pairs: PairRecord, scratch: Longs) -> None:
     """Complete records that have their ranks and their join."""
-    memory = take(scratch, WIDTH * _REMEMBERED, np.float64)
-    fill(memory, -1.0)
-    for at in range(len(records)):
-        item, partner, join = int(records[at, RARER]), int(records[at, COMMONER]), int(records[at, JOIN])
-        chance, surprise = _test(query, model, item, partner, join, memory, scratch)
-        records[at, CHANCE], records[at, SURPRISE] = chance, surprise
+    memory = _new_memory(scratch)
+    for at in range(len(pairs.join)):
+        item, partner, join = int(pairs.rarer[at]), int(pairs.commoner[at]), int(pairs.join[at])
+        pairs.chance[at], pairs.surprise[at] = _test(query, model, item, partner, join, memory, scratch)
+
+
+@helper
+def _new_memory(scratch: Longs) -> PairRecord:
+    cells = Matrix(take(scratch, 5 * _REMEMBERED, np.float64), _REMEMBERED)
+    fill(cells.cells, -1.0)
+    return PairRecord(
+        column(cells, 0), column(cells, 1), column(cells, 2), column(cells, 3), column(cells, 4)
+    )
 
 
 @helper
@@ -88,7 +103,7 @@ def _test(
     item: int,
     partner: int,
     join: int,
-    memory: Reals,
+    memory: PairRecord,
     scratch: Longs,
 ) -> tuple[float, float]:
     """The join that chance would give, and the surprise at this one."""
@@ -101,18 +116,17 @@ def _test(
 
 @helper
 def _test_by_size(
-    model: SizeModel, item: int, partner: int, join: int, memory: Reals, scratch: Longs
+    model: SizeModel, item: int, partner: int, join: int, memory: PairRecord, scratch: Longs
 ) -> tuple[float, float]:
     """Many pairs share their tiers and their join, so `memory` keeps recent records, with tiers for ranks."""
     low, high = int(model.tiers[item]), int(model.tiers[partner])
-    at = WIDTH * ((low * 7919 + high * 61 + join) % _REMEMBERED)
-    known = memory[at : at + WIDTH]
-    if known[RARER] != low or known[COMMONER] != high or known[JOIN] != join:
+    at = (low * 7919 + high * 61 + join) % _REMEMBERED
+    if memory.rarer[at] != low or memory.commoner[at] != high or memory.join[at] != join:
         mark = scratch[TOP]
         chances = take(scratch, len(model.transactions), np.float64)
         pair_chances(model, item, partner, chances)
-        known[RARER], known[COMMONER], known[JOIN] = low, high, join
-        known[CHANCE] = moments(chances, model.transactions)[0]
-        known[SURPRISE] = -log_tail(chances, model.transactions, join + 0.5, False, scratch)
+        memory.rarer[at], memory.commoner[at], memory.join[at] = low, high, join
+        memory.chance[at] = moments(chances, model.transactions)[0]
+        memory.surprise[at] = -log_tail(chances, model.transactions, join + 0.5, False, scratch)
         scratch[TOP] = mark
-    return known[CHANCE], known[SURPRISE]
+    return memory.chance[at], memory.surprise[at]

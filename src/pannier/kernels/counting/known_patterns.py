@@ -20,11 +20,17 @@ from pannier.kernels.counting.layout import Layout, Piece
 from pannier.kernels.counting.occurrences import new_counters
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.scratch import TOP, fill, take
-from pannier.kernels.runtime.sink import Sink, checkpoint, record
+from pannier.kernels.runtime.sink import Field, Sink, checkpoint, record
 from pannier.model.arrays import Array, Ints, Longs
 
-COUNT, VARIANCE, COVERED = range(3)
-"""A record's figures: the count of the itemset, its variance, and its count with any of the alternatives."""
+
+class CountRecord(NamedTuple):
+    """What is known of one pattern."""
+
+    count: Field
+    variance: Field
+    covered: Field
+    """The count of the itemset together with at least one of its alternatives."""
 
 
 class Patterns(NamedTuple):
@@ -45,7 +51,7 @@ class Patterns(NamedTuple):
 
 @kernel
 def count_patterns(layout: Layout, piece: Piece, patterns: Patterns, sink: Sink, scratch: Longs) -> None:
-    """Record the figures of each pattern of the piece, in order."""
+    """Count each pattern of the piece, in order."""
     counters, offsets = new_counters(layout.first, layout.stop, scratch), patterns.offsets
     slots, named = take(scratch, layout.stop, np.int32), take(scratch, layout.stop, np.int32)
     members = take(scratch, 2 * layout.stop, np.int32)
@@ -89,7 +95,7 @@ def _count_in_branch(
                 if other + 1 < patterns.stops[pattern]:
                     drop(vector if is_whole else uncovered, gathered, slot, uncovered)
                     is_whole = False
-        record(sink, (count, variance, covered))
+        record(sink, CountRecord(count, variance, covered))
 
 
 @inline

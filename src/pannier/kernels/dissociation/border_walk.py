@@ -18,22 +18,46 @@ from pannier.kernels.itemsets.lattice import MISSING, find
 from pannier.kernels.itemsets.probabilistic import Frequentness, probability_of_missing
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import TOP, fill, take
-from pannier.kernels.runtime.simd import signed
-from pannier.kernels.runtime.sink import LISTED, Sink, admit, bar, checkpoint, record, reserve
+from pannier.kernels.runtime.sink import LISTED, Field, Sink, admit, bar, checkpoint, record, reserve
 from pannier.model.arrays import Array, Ints, Longs, Reals
 from pannier.model.thresholds import POSSIBLE
 
-COUNT, PARENT, ITEM = range(3)
-"""A record's figures when there are no sides: a low itemset is one of the level with an item added."""
+
+class BorderRecord(NamedTuple):
+    """A low itemset: the one numbered `parent` in the level, with one more item."""
+
+    count: Field
+    parent: Field
+    item: Field
+
+
+class Member(NamedTuple):
+    """An itemset of a level, as views of its cells."""
+
+    ranks: Ints
+    subsets: Ints
+    """Beside each rank: the number, in the level before, of the itemset without it."""
+    whole_count: Ints
+    """One cell, which means something on certain data only."""
+
+
+@inline
+def cells_of_member(size: int) -> int:
+    return 2 * size + 1
+
+
+@inline
+def member(cells: Ints) -> Member:
+    size = len(cells) >> 1
+    return Member(cells[:size], cells[size : 2 * size], cells[2 * size :])
 
 
 class Level(NamedTuple):
     """Itemsets of one size, numbered in the order of their ranks."""
 
     size: int
-    entries: Ints
-    """For each: its ranks; for each rank, the number in the level before of the itemset without it; and on
-    certain data its count. A search lists the next level in this form."""
+    members: Matrix
+    """A `Member` in each column. A search lists the next level in the same form."""
     lasts: Ints
     children: Longs
     """By number in the level before: where the itemsets that add a later rank to it start."""
@@ -81,7 +105,7 @@ def walk_level(
     tools = _Tools(counters, splitter, marks, slots, take(scratch, layout.stop, np.int32))
     fill(marks[layout.first :], 0)
     fill(slots[layout.first :], -1)
-    mark, stride = scratch[TOP], 2 * level.size + 3
+    mark, stride = scratch[TOP], cells_of_member(level.size + 1)
     for item in range(piece.first, piece.stop):
         scratch[TOP], start = mark, sink.gauges[LISTED]
         for node in range(level.by_first[item], level.by_first[item + 1]):
@@ -106,11 +130,9 @@ def _list_candidates(
 ) -> None:
     """List the unions of an itemset with its later siblings that are worth counting."""
     size, siblings, marks = level.size, tools.ranks, tools.marks
-    entry = level.entries[node * (2 * size + 1) : (node + 1) * (2 * size + 1)]
-    items, subsets = entry[:size], entry[size : 2 * size]
-    many = level.children[subsets[-1] + 1] - node > 1 << min(
-        size + 1, 30
-    )  # then the splits are the quicker test
+    items, subsets, _ = member(column(level.members, node))
+    # With more siblings than splits, the splits are the quicker test.
+    many = level.children[subsets[-1] + 1] - node > 1 << min(size + 1, 30)
     kept = 0
     for sibling in range(node + 1, level.children[subsets[-1] + 1]):
         item = level.lasts[sibling]
@@ -125,12 +147,12 @@ def _list_candidates(
                 sides.lattice, items, level.lasts, siblings[:kept], bar(sink), marks, tools.splitter
             )
     for at in range(kept):
-        start, item = reserve(sink, 2 * size + 3), level.lasts[siblings[at]]
-        union = sink.lists[start : start + 2 * size + 3]
-        if _find_subsets(level, subsets, item, union[size + 1 :]):
+        start, item = reserve(sink, cells_of_member(size + 1)), level.lasts[siblings[at]]
+        union = member(sink.lists[start : sink.gauges[LISTED]])
+        if _find_subsets(level, subsets, item, union.subsets):
             for position in range(size):
-                union[position] = items[position]
-            union[size], union[2 * size], union[2 * size + 1] = item, siblings[at], node
+                union.ranks[position] = items[position]
+            union.ranks[size], union.subsets[size - 1], union.subsets[size] = item, siblings[at], node
         else:
             sink.gauges[LISTED] = start
 
@@ -166,12 +188,11 @@ def _count(
     ):  # pairs need no columns, and come in the same order as their counts
         partners, met = pair_counts(layout, item, tools.counters, POSSIBLE, scratch), 0
         for at in range(size):
-            while met < len(partners.items) and partners.items[met] < column(unions, at)[1]:
+            partner = member(column(unions, at)).ranks[1]
+            while met < len(partners.items) and partners.items[met] < partner:
                 met += 1
             counts[at] = (
-                partners.counts[met]
-                if met < len(partners.items) and partners.items[met] == column(unions, at)[1]
-                else 0.0
+                partners.counts[met] if met < len(partners.items) and partners.items[met] == partner else 0.0
             )
             probabilities[at] = counts[at] <= walk.ceiling
         return counts, probabilities
@@ -179,14 +200,14 @@ def _count(
     named = 0
     for at in range(size):
         for position in range(1, last + 1):
-            named = name(column(unions, at)[position], tools.ranks, named, slots)
+            named = name(member(column(unions, at)).ranks[position], tools.ranks, named, slots)
     gathered = gather_named(layout, item, tools.ranks[:named], slots, tools.counters, scratch)
     prefixes = Matrix(take(scratch, (last + 1) * len(gathered.own), gathered.own), len(gathered.own))
     copy(gathered.own, column(prefixes, 0))
     for at in range(size):
         checkpoint(sink)
-        union, shared = column(unions, at), 1
-        while at and shared < last and union[shared] == column(unions, at - 1)[shared]:
+        union, shared = member(column(unions, at)).ranks, 1
+        while at and shared < last and union[shared] == member(column(unions, at - 1)).ranks[shared]:
             shared += 1
         for position in range(shared, last):
             keep(column(prefixes, position - 1), gathered, slots[union[position]], column(prefixes, position))
@@ -216,30 +237,32 @@ def _judge(
     sink: Sink,
 ) -> int:
     """Record the low unions. Move those that go on to the front, and count them."""
-    size, kept = level.size, 0
+    kept = 0
     for at in range(len(counts)):
         checkpoint(sink)
-        union, count, is_low = column(unions, at), counts[at], probabilities[at] > 0
+        union, count, is_low = member(column(unions, at)), counts[at], probabilities[at] > 0
         if is_low:
             if sides is not None:
-                report_splits(sides, union[: size + 1], count, probabilities[at], tools.splitter, sink)
+                report_splits(sides, union.ranks, count, probabilities[at], tools.splitter, sink)
             elif admit(sink, count, 1):
-                record(sink, (count, float(union[2 * size + 1]), float(union[size])))
+                record(
+                    sink,
+                    BorderRecord(count, float(union.subsets[level.size]), float(union.ranks[level.size])),
+                )
         if not walk.is_minimal or not (
             is_low or (walk.is_certain and _has_idle_item(level, union, int(count)))
         ):
-            union[2 * size + 2] = int(count)
-            for position in range(len(union)):
-                column(unions, kept)[position] = union[position]
+            union.whole_count[0] = int(count)
+            for cell in range(unions.width):
+                column(unions, kept)[cell] = column(unions, at)[cell]
             kept += 1
     return kept
 
 
 @inline
-def _has_idle_item(level: Level, union: Ints, count: int) -> bool:
+def _has_idle_item(level: Level, union: Member, count: int) -> bool:
     """Whether a subset has the same count. No superset is then minimal, for it could spare the same item."""
-    stride = 2 * level.size + 1
-    for at in range(level.size + 1, 2 * level.size + 2):
-        if level.entries[(signed(union[at]) + 1) * stride - 1] == count:
+    for at in range(len(union.subsets)):
+        if member(column(level.members, union.subsets[at])).whole_count[0] == count:
             return True
     return False

@@ -1,6 +1,5 @@
 """The ways to split an itemset into two frequent sides, and the dissociation rules that they give."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +7,27 @@ import numpy as np
 from pannier.kernels.itemsets.lattice import MISSING, ROOT, Lattice, child
 from pannier.kernels.runtime.jit import helper, inline
 from pannier.kernels.runtime.scratch import take
-from pannier.kernels.runtime.sink import Sink, admit, bar, record
-from pannier.kernels.stats.fisher import log_fisher_less
-from pannier.model.arrays import Array, Ints, Longs, Reals
+from pannier.kernels.runtime.sink import Field, Sink, admit, bar, record
+from pannier.kernels.stats.fisher import FisherTable, log_fisher_less
+from pannier.model.arrays import Array, Ints, Longs
 
-SHORTFALL, JOIN, LARGER, SMALLER, JOIN_PROBABILITY = range(5)
-"""A record's figures, the last with `min_probability` only. A record stands for both directions of a rule,
-unless `SMALLER` is negated: then only the side with the larger count is confident enough."""
+
+class DissociationRecord(NamedTuple):
+    """Two sides, as numbers in the lattice, of which `larger` has the higher count."""
+
+    shortfall: Field
+    """By how much the join falls short of chance."""
+    join: Field
+    larger: Field
+    smaller: Field
+    directions: Field
+    """2 for a rule each way, or 1 if only the larger side is confident enough to be the antecedent."""
+    probability: Field = 1.0
+    """That the join stays within its threshold."""
+
+
+PLAIN_FIELDS = 5
+"""Without `min_probability`, no probability is recorded."""
 
 
 class Sides(NamedTuple):
@@ -25,7 +38,7 @@ class Sides(NamedTuple):
     max_lift: float
     max_log_p: float
     """0 if any p-value will do."""
-    fisher: Reals
+    fisher: FisherTable
     by_probability: bool
 
 
@@ -141,6 +154,10 @@ def report_splits(
         ):
             continue
         admit(sink, chance - join, directions)
-        record(sink, (chance - join, join, float(larger), math.copysign(float(smaller), directions - 1.5)))
+        rule = DissociationRecord(
+            chance - join, join, float(larger), float(smaller), float(directions), probability
+        )
         if sides.by_probability:
-            record(sink, (probability,))
+            record(sink, rule)
+        else:
+            record(sink, rule[:PLAIN_FIELDS])

@@ -2,29 +2,35 @@
 
 import numpy as np
 
-from pannier.kernels.itemsets.perfect_extensions import ROWS, SIZE, START
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.scratch import take
 from pannier.kernels.runtime.simd import lowest_bit, popcount, prefetch, signed, unsigned
-from pannier.model.arrays import Array, Longs, Reals
+from pannier.model.arrays import Array, Longs
 
 
 @kernel
 def spell_cubes(
-    records: Reals, lists: Array, longest: int, offsets: Longs, places: Array, scratch: Longs
+    starts: Longs,
+    sizes: Longs,
+    rows: Longs,
+    lists: Array,
+    longest: int,
+    offsets: Longs,
+    places: Array,
+    scratch: Longs,
 ) -> None:
-    """Write the first `ROWS` itemsets of each record, in lexicographic order.
+    """Write so many itemsets of one size from the cube at each start, in lexicographic order.
 
     A bitmap over the cube says which of its items the itemset at hand has.
     """
     optional, chosen = take(scratch, longest + 1, np.uint32), take(scratch, longest, np.uint32)
     held = take(scratch, (longest + 63) >> 6, np.uint64)
     row = written = offsets[0] = 0
-    for at in range(len(records)):
-        ahead = signed(records[min(at + 12, len(records) - 1), START])
+    for at in range(len(starts)):
+        ahead = starts[min(at + 12, len(starts) - 1)]
         prefetch(lists, ahead)
         prefetch(lists, ahead + 10)
-        start = signed(records[at, START]) + 1
+        start = starts[at] + 1
         length, choices = signed(lists[start - 1]), 0
         words = (length + 63) >> 6
         for word in range(words):
@@ -37,11 +43,11 @@ def spell_cubes(
                     choices + is_optional,
                 )
             held[word] = bits
-        picks = signed(records[at, SIZE]) - (length - choices)
+        picks = sizes[at] - (length - choices)
         for pick in range(picks):
             chosen[pick] = pick
             _flip(held, optional[pick])
-        for nth in range(signed(records[at, ROWS])):
+        for nth in range(rows[at]):
             if nth:
                 _next_combination(chosen, picks, choices, optional, held)
             for word in range(words):

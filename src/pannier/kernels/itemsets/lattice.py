@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pannier.kernels.itemsets.perfect_extensions import COUNT, ITEM, NODE_PROBABILITY, SIZE
+from pannier.kernels.itemsets.perfect_extensions import NodeRecord
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.simd import signed, unsigned
 from pannier.model.arrays import Array, Ints, Longs, Reals
@@ -48,15 +48,15 @@ def child(lattice: Lattice, node: int, item: int) -> int:
 
 @kernel
 def number_nodes(
-    nodes: Reals, cursors: Longs, parents: Ints, lasts: Ints, counts: Reals, probabilities: Reals
+    nodes: NodeRecord, cursors: Longs, parents: Ints, lasts: Ints, counts: Reals, probabilities: Reals
 ) -> None:
     """Number itemsets that come depth first. `cursors` holds the next free number of each size."""
-    for at in range(len(nodes)):
-        size = int(nodes[at, SIZE])
+    for at in range(len(nodes.size)):
+        size = int(nodes.size[at])
         node = cursors[size]
         cursors[size] += 1
-        parents[node], lasts[node] = cursors[size - 1] - 1, int(nodes[at, ITEM])
-        counts[node], probabilities[node] = nodes[at, COUNT], nodes[at, NODE_PROBABILITY]
+        parents[node], lasts[node] = cursors[size - 1] - 1, int(nodes.item[at])
+        counts[node], probabilities[node] = nodes.count[at], nodes.probability[at]
 
 
 @kernel

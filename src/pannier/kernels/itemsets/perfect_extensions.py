@@ -11,7 +11,7 @@ import numpy as np
 
 from pannier.kernels.runtime.jit import helper, inline
 from pannier.kernels.runtime.simd import unsigned
-from pannier.kernels.runtime.sink import Sink, admit, bar, record, reserve
+from pannier.kernels.runtime.sink import Field, Sink, admit, bar, record, reserve
 from pannier.kernels.runtime.sorting import sort_into
 from pannier.model.arrays import Ints
 
@@ -19,12 +19,35 @@ ALL, NODES, FREE_NODES, CLOSED, MAXIMAL = range(5)
 """What to report. `NODES` lists every itemset depth first, by its last item and its size alone.
 `FREE_NODES` does the same but for perfect extensions. The kinds from `CLOSED` look back."""
 
-COUNT, START, SIZE, ROWS, VARIANCE, PROBABILITY = range(6)
-"""A record's figures; the last two on uncertain data only."""
-ITEM, NODE_PROBABILITY = START, VARIANCE
 
 PROBABILITY_STEPS = 1e10
 _COUNTLESS = 2.0**47  # more rows than any memory holds
+
+
+class ItemsetRecord(NamedTuple):
+    """The itemsets of one size in the cube that is listed at `start`."""
+
+    count: Field
+    start: Field
+    size: Field
+    rows: Field
+    variance: Field = 0.0
+    probability: Field = 1.0
+
+
+CERTAIN_FIELDS = 4
+"""Certain data records no variance or probability."""
+
+
+class NodeRecord(NamedTuple):
+    """An itemset, as the one of the size below that came last, with one more item."""
+
+    count: Field
+    item: Field
+    size: Field
+    itemsets: Field
+    """How many frequent itemsets it stands for, with its perfect extensions."""
+    probability: Field
 
 
 class ItemsetQuery(NamedTuple):
@@ -94,7 +117,8 @@ def report(query: ItemsetQuery, node: Node, trail: Trail, sink: Sink) -> None:
         admit(sink, node.mean, 1)
         for taken in range(min(node.length, query.max_size) - node.size + 1):
             itemsets += _binomial(node.length - node.size, taken)
-        record(sink, (node.mean, float(trail.items[last]), float(node.size), itemsets, node.probability))
+        item = float(trail.items[last])
+        record(sink, NodeRecord(node.mean, item, float(node.size), itemsets, node.probability))
         return
     start, reported, worth = -1, 0, score(query, node.mean, node.probability)
     for size in range(max(node.size, query.min_size), min(node.length, query.max_size) + 1):
@@ -103,9 +127,13 @@ def report(query: ItemsetQuery, node: Node, trail: Trail, sink: Sink) -> None:
             return
         if start < 0:
             start = _list_cube(query.places, trail, node.length, sink)
-        record(sink, (node.mean, float(start), float(size), float(rows)))
+        found = ItemsetRecord(
+            node.mean, float(start), float(size), float(rows), node.variance, node.probability
+        )
         if query.is_uncertain:
-            record(sink, (node.variance, node.probability))
+            record(sink, found)
+        else:
+            record(sink, found[:CERTAIN_FIELDS])
         reported += rows
 
 

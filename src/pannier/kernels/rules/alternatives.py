@@ -14,14 +14,34 @@ from pannier.kernels.counting.gather import Gathered, drop, keep, overlap, produ
 from pannier.kernels.itemsets.probabilistic import Frequentness, probability_of_reaching
 from pannier.kernels.runtime.jit import helper, inline, recursive
 from pannier.kernels.runtime.scratch import TOP, take
-from pannier.kernels.runtime.sink import DEEPEST, Sink, TooDeep, admit, bar, checkpoint, record, reserve
+from pannier.kernels.runtime.sink import (
+    DEEPEST,
+    Field,
+    Sink,
+    TooDeep,
+    admit,
+    bar,
+    checkpoint,
+    record,
+    reserve,
+)
 from pannier.model.arrays import Array, Ints, Longs, Reals
 
-COUNT, ANTECEDENT_COUNT, LEAST_WORTH, PROBABILITY, START, ITEMSETS, ANYWHERE = range(7)
-"""A record's figures. From `START`, the lists hold `ITEMSETS` itemsets, the antecedent first: the size of
-each, and then all their ranks. `ANYWHERE`, the count of the alternatives alone, is left to a second pass."""
-
 _NOT_QUITE_SURE = 1 - 2.0**-53
+
+
+class DisjunctiveRecord(NamedTuple):
+    """A rule. From `start`, the lists hold the size of each of its itemsets, and then all their ranks."""
+
+    count: Field
+    antecedent_count: Field
+    least_worth: Field
+    probability: Field
+    start: Field
+    itemsets: Field
+    """How many it has: the antecedent, and then the alternatives."""
+    anywhere: Field
+    """The count of the alternatives, with the antecedent or without. A second pass fills it in."""
 
 
 class DisjunctiveQuery(NamedTuple):
@@ -55,7 +75,9 @@ class Offer(NamedTuple):
     is_used: Array
     """By slot."""
     members: Matrix
-    """By alternative: its number of items, and their slots."""
+    """By alternative: the slots of its items."""
+    sizes: Ints
+    """By alternative: how many items it has."""
     chosen: Ints
 
 
@@ -132,17 +154,10 @@ def choose(
             and not (query.is_minimal and _can_spare_one(offer, grown, needed, frequentness, scratch))
         ):
             admit(sink, _lift(query, offer, count, most), 1)
+            start = float(_list_rule(offer, size, sink))
             record(
                 sink,
-                (
-                    count,
-                    offer.frequency,
-                    least_worth,
-                    probability,
-                    float(_list_rule(offer, size, sink)),
-                    size + 1.0,
-                    0.0,
-                ),
+                DisjunctiveRecord(count, offer.frequency, least_worth, probability, start, size + 1.0, 0.0),
             )
         if later and not (holds and query.is_minimal):
             _set_used(offer, slots, 1)
@@ -160,8 +175,7 @@ def choose(
 
 @inline
 def _slots(offer: Offer, alternative: int) -> tuple[Ints]:
-    members = column(offer.members, alternative)
-    return (members[1 : 1 + members[0]],)
+    return (column(offer.members, alternative)[: offer.sizes[alternative]],)
 
 
 @inline

@@ -8,11 +8,20 @@ from pannier.kernels.itemsets.lattice import MISSING, ROOT, Lattice, child
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import take
 from pannier.kernels.runtime.simd import signed, unsigned
-from pannier.kernels.runtime.sink import Sink, admit, bar, checkpoint, record
+from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, record
 from pannier.model.arrays import Array, Ints, Longs
 
-LIFT, COUNT, ANTECEDENT, CONSEQUENT, UNION = range(5)
 LEFT, RIGHT = 1, 2
+
+
+class AssociationRecord(NamedTuple):
+    """The three itemsets are numbers in the lattice."""
+
+    lift: Field
+    count: Field
+    antecedent: Field
+    consequent: Field
+    union: Field
 
 
 class AssociationQuery(NamedTuple):
@@ -87,7 +96,8 @@ def mine_rules(
             if query.rival and _is_redundant(lattice, antecedent, union, query.rival, rivals):
                 continue
             if admit(sink, lift, 1):
-                record(sink, (lift, counts[union], float(antecedent), float(consequent), float(union)))
+                sides = float(antecedent), float(consequent)
+                record(sink, AssociationRecord(lift, counts[union], sides[0], sides[1], float(union)))
 
 
 @inline

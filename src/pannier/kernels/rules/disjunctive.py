@@ -109,12 +109,10 @@ def _offer_alternatives(
     mark, count = scratch[TOP], measure(vector)[0]
     longest = min(query.max_alternative_size, _LONGEST)
     room = len(ranks) if longest == 1 else len(scratch) // (8 * longest)
-    members, counts = (
-        Matrix(take(scratch, room * (longest + 1), np.int32), longest + 1),
-        take(scratch, room, np.float64),
-    )
+    members = Matrix(take(scratch, room * longest, np.int32), longest)
+    sizes, counts = take(scratch, room, np.int32), take(scratch, room, np.float64)
     chosen = take(scratch, min(query.max_alternatives, DEEPEST + 2), np.int32)
-    offer = Offer(antecedent, count, vector, gathered, ranks, is_used, members, chosen)
+    offer = Offer(antecedent, count, vector, gathered, ranks, is_used, members, sizes, chosen)
     size = _list_alternatives(offer, query, counts, sink, scratch)
     candidates = Candidates(take(scratch, size, np.int32), take(scratch, size, np.float64))
     order_by_falling(counts[:size], candidates.numbers)
@@ -137,15 +135,10 @@ def _list_alternatives(
     offer: Offer, query: DisjunctiveQuery, counts: Reals, sink: Sink, scratch: Longs
 ) -> int:
     """Write the itemsets that meet the antecedent often enough, and their counts with it. Return how many."""
-    floor, longest, width = (
-        max(query.alternative_floor, query.min_gain * offer.frequency),
-        offer.members.width - 1,
-        len(offer.vector),
-    )
-    vectors, slots = (
-        Matrix(take(scratch, longest * width, offer.vector), width),
-        take(scratch, longest, np.int64),
-    )
+    floor = max(query.alternative_floor, query.min_gain * offer.frequency)
+    longest, width = offer.members.width, len(offer.vector)
+    vectors = Matrix(take(scratch, longest * width, offer.vector), width)
+    slots = take(scratch, longest, np.int64)
     copy(offer.vector, column(vectors, 0))
     listed = size = slot = 0
     while size or slot < len(offer.ranks):
@@ -156,14 +149,12 @@ def _list_alternatives(
         elif query.sides[offer.ranks[slot]] & RIGHT and not offer.is_used[slot]:
             count = overlap(column(vectors, size), offer.gathered, slot)
             if count >= floor:
-                if listed == len(counts):
-                    claim(
-                        scratch, 8 * len(scratch)
-                    )  # the room is a share of scratch, so ask for more of that
+                if listed == len(counts):  # the room is a share of scratch, so ask for more of that
+                    claim(scratch, 8 * len(scratch))
                 slots[size], counts[listed], members = slot, count, column(offer.members, listed)
-                members[0], listed = size + 1, listed + 1
+                offer.sizes[listed], listed = size + 1, listed + 1
                 for at in range(size + 1):
-                    members[1 + at] = slots[at]
+                    members[at] = slots[at]
                 if size + 1 < longest:
                     keep(column(vectors, size), offer.gathered, slot, column(vectors, size + 1))
                     size += 1

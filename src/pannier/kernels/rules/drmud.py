@@ -10,12 +10,18 @@ from pannier.kernels.counting.layout import Layout, Piece
 from pannier.kernels.counting.occurrences import Partners, new_counters, pair_counts
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import TOP, take
-from pannier.kernels.runtime.sink import Sink, admit, bar, checkpoint, record, reserve
+from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, record, reserve
 from pannier.kernels.runtime.sorting import SPARE, order_by_falling, sort_into
 from pannier.model.arrays import Ints, Longs
 
-SUMMED, COUNT, ANTECEDENT, START = range(4)
-"""A record's figures. From `START`, the lists hold the sorted places of the alternatives."""
+
+class DrmudRecord(NamedTuple):
+    """From `start`, the lists hold the sorted places of the alternatives."""
+
+    summed: Field
+    count: Field
+    antecedent: Field
+    start: Field
 
 
 class DrmudQuery(NamedTuple):
@@ -98,4 +104,4 @@ def _choose(
                 places[at] = query.places[partners.items[chosen[at]]]
             start = reserve(sink, wanted)
             sort_into(places, wanted, sink.lists[start:])
-            record(sink, (best, count, float(item), float(start)))
+            record(sink, DrmudRecord(best, count, float(item), float(start)))

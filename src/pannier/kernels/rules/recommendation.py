@@ -8,10 +8,18 @@ from pannier.kernels.counting.known_patterns import Patterns
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.scratch import fill, take
 from pannier.kernels.runtime.simd import is_bitmap
-from pannier.kernels.runtime.sink import Sink, checkpoint, record
+from pannier.kernels.runtime.sink import Field, Sink, checkpoint, record
 from pannier.model.arrays import Ints, Longs, Reals, Rows
 
-ROW, ITEM, RULE, CHANCE, RANK = range(5)
+
+class Suggestion(NamedTuple):
+    """A record: an item for the basket in one row, with its rule and the chance of that rule's antecedent."""
+
+    row: Field
+    item: Field
+    rule: Field
+    chance: Field
+    rank: Field
 
 
 class RuleIndex(NamedTuple):
@@ -62,7 +70,9 @@ def suggest(rows: Rows, index: RuleIndex, sink: Sink, scratch: Longs) -> None:
                             )
         for at in range(size):
             chance = _chance(rules, rules.own[best.rules[at]], held)
-            record(sink, (float(row), float(best.items[at]), float(best.rules[at]), chance, at + 1.0))
+            record(
+                sink, Suggestion(float(row), float(best.items[at]), float(best.rules[at]), chance, at + 1.0)
+            )
         for entry in range(begin, end):
             held[index.numbers[rows.items[entry]]] = 0.0
 

@@ -1,23 +1,26 @@
 """Where a search puts what it finds, and how it learns to stop."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pannier.kernels.runtime import intrinsics
 from pannier.kernels.runtime.jit import compiled_as, helper, inline
 from pannier.model.arrays import Ints, Longs, Reals
 
-LISTED, FIGURED, ALLOWED = 0, 1, 2
+Field = Any
+"""In a record: one float in a kernel, and a column of them when Python reads many records at once."""
+
+LISTED, RECORDED, ALLOWED = 0, 1, 2
 DEEPEST = 500
 _NOISE = 1e-11
 
 
 class Sink(NamedTuple):
-    """Patterns as records of a few figures each, which may point to items in `lists`."""
+    """Patterns as records, end to end. A record is a named tuple of floats, and may point into `lists`."""
 
     lists: Ints
-    figures: Reals
+    records: Reals
     gauges: Longs
-    """How much of `lists` and `figures` is used, and how many more result rows are allowed."""
+    """How much of `lists` and `records` is used, and how many more result rows are allowed."""
     best: Reals
     """With `top=k`, a min-heap of the k best scores so far. Otherwise empty."""
     stop: Longs
@@ -67,14 +70,14 @@ def reserve(sink: Sink, size: int) -> int:
 
 
 @inline
-def record(sink: Sink, figures: tuple[float, ...]) -> None:
-    """Append figures. A search appends equally many for each pattern."""
-    start = sink.gauges[FIGURED]
-    sink.gauges[FIGURED] = start + len(figures)
-    if start + len(figures) > len(sink.figures):
+def record(sink: Sink, fields: tuple[float, ...]) -> None:
+    """Append one record."""
+    start = sink.gauges[RECORDED]
+    sink.gauges[RECORDED] = start + len(fields)
+    if start + len(fields) > len(sink.records):
         raise SinkFull
-    for at in range(len(figures)):
-        sink.figures[start + at] = figures[at]
+    for at in range(len(fields)):
+        sink.records[start + at] = fields[at]
 
 
 @inline

@@ -5,6 +5,7 @@ docs/methods.md says how the first keeps its digits for any number of transactio
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,25 +17,30 @@ _FEW = 16  # a sum of so few terms cannot overflow, even where they grow
 _STIRLING = 32  # from here on, three terms of Stirling's series are good to 2e-14
 
 
-def fisher_table(transactions: int) -> Reals:
-    """log k! and log (N (N - 1) … (N - k + 1) / Nᵏ) in turn, for small k from 0. The last cell is log N."""
-    counts = np.arange(min(transactions, _TABULATED), dtype=np.float64)
-    table = np.zeros(2 * len(counts) + 3)
-    table[2:-1:2] = _running_sum(np.log1p(counts))
-    table[3:-1:2] = _running_sum(np.log1p(-counts / max(transactions, 1)))
-    table[-1] = math.log(max(transactions, 1))
-    return table
+class FisherTable(NamedTuple):
+    """Logarithms for N transactions, by small k from 0."""
+
+    factorials: Reals
+    """log k!"""
+    depletions: Reals
+    """log (N (N - 1) … (N - k + 1) / Nᵏ)"""
+    log_n: float
+
+
+def fisher_table(transactions: int) -> FisherTable:
+    counts, n = np.arange(min(transactions, _TABULATED), dtype=np.float64), max(transactions, 1)
+    return FisherTable(_running_sum(np.log1p(counts)), _running_sum(np.log1p(-counts / n)), math.log(n))
 
 
 def _running_sum(terms: Reals) -> Reals:
-    """Each sum is rounded only once, because the coarse parts add up exactly."""
+    """From 0. Each sum is rounded only once, because the coarse parts add up exactly."""
     coarse = np.rint(terms * 2**20) / 2**20
-    return np.cumsum(coarse) + np.cumsum(terms - coarse)
+    return np.append(0.0, np.cumsum(coarse) + np.cumsum(terms - coarse))
 
 
 @kernel
 def fill_log_fisher_less(
-    joins: Longs, counts_a: Longs, counts_b: Longs, transactions: int, table: Reals, logs: Reals
+    joins: Longs, counts_a: Longs, counts_b: Longs, transactions: int, table: FisherTable, logs: Reals
 ) -> None:
     """Set `logs` to `log_fisher_less` of each row."""
     for at in range(len(logs)):
@@ -42,7 +48,7 @@ def fill_log_fisher_less(
 
 
 @helper
-def log_fisher_less(join: int, count_a: int, count_b: int, transactions: int, table: Reals) -> float:
+def log_fisher_less(join: int, count_a: int, count_b: int, transactions: int, table: FisherTable) -> float:
     """log P(at most `join` joins), given both counts. Swapping the counts changes no bit of it."""
     fewer, more = min(count_a, count_b), max(count_a, count_b)
     if join >= fewer:
@@ -70,20 +76,23 @@ def _tail_over_last_term(join: int, count_a: int, count_b: int, transactions: in
 
 
 @inline
-def _log_table_probability(join: int, count_a: int, count_b: int, transactions: int, table: Reals) -> float:
+def _log_table_probability(
+    join: int, count_a: int, count_b: int, transactions: int, table: FisherTable
+) -> float:
     either = count_a + count_b - join
-    if 2 * either + 2 >= len(table):
+    if either >= len(table.factorials):
         return _log_large_table_probability(join, count_a, count_b, transactions, table)
-    factorials = table[2 * count_a] - table[2 * (count_a - join)] - table[2 * join]
-    factorials += table[2 * count_b] - table[2 * (count_b - join)]
-    depletion = table[2 * either + 1] - table[2 * count_a + 1] - table[2 * count_b + 1]
-    logarithm: float = factorials + depletion - join * table[len(table) - 1]
+    factorials, depletions = table.factorials, table.depletions
+    ways = factorials[count_a] - factorials[count_a - join] - factorials[join]
+    ways += factorials[count_b] - factorials[count_b - join]
+    depletion = depletions[either] - depletions[count_a] - depletions[count_b]
+    logarithm: float = ways + depletion - join * table.log_n
     return logarithm
 
 
 @helper
 def _log_large_table_probability(
-    join: int, count_a: int, count_b: int, transactions: int, table: Reals
+    join: int, count_a: int, count_b: int, transactions: int, table: FisherTable
 ) -> float:
     """The large parts of the nine log-factorials cancel on paper, which leaves each cell's deviance."""
     lack_a, lack_b = transactions - count_a, transactions - count_b
@@ -104,10 +113,10 @@ def _log_large_table_probability(
 
 
 @helper
-def _stirling_rest(count: int, table: Reals) -> float:
+def _stirling_rest(count: int, table: FisherTable) -> float:
     """log n! - (n log n - n), for n above 0."""
     if count < _STIRLING:
-        return float(table[2 * count] - count * math.log(count) + count)
+        return float(table.factorials[count] - count * math.log(count) + count)
     inverse = 1 / count
     square = inverse * inverse
     return 0.5 * math.log(2 * math.pi * count) + inverse * (1 / 12 - square * (1 / 360 - square / 1260))

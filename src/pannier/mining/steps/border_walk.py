@@ -7,7 +7,8 @@ import numpy as np
 from pannier.execution.branches import Branches, roots_of
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.workspace import Batch
-from pannier.kernels.dissociation.border_walk import Level, Walk, walk_level
+from pannier.kernels.counting.columns import Matrix
+from pannier.kernels.dissociation.border_walk import Level, Walk, cells_of_member, member, walk_level
 from pannier.kernels.dissociation.splits import Sides
 from pannier.kernels.itemsets.probabilistic import Frequentness
 from pannier.model.arrays import Ints, offsets_of
@@ -25,21 +26,18 @@ def walk_levels(
     limit: Limit,
 ) -> Iterator[tuple[Ints, list[Batch]]]:
     """From the single `items` up: each level's itemsets as rows of ranks, and what was recorded above it."""
-    entries = np.column_stack([items, np.zeros_like(items), catalog.occurrences[items]]).astype(np.int32)
+    members = np.column_stack([items, np.zeros_like(items), catalog.occurrences[items]]).astype(np.int32)
     size, before = 1, 1
-    while len(entries) > 1:
-        level = Level(
-            size,
-            entries.ravel(),
-            entries[:, size - 1].copy(),
-            offsets_of(np.bincount(entries[:, 2 * size - 1], minlength=before)),
-            offsets_of(np.bincount(entries[:, 0], minlength=len(catalog))),
-        )
-        if limit.max_results is not None and len(entries) > limit.max_results:
+    while len(members) > 1:
+        ranks, subsets, _ = member(members.T)
+        children = offsets_of(np.bincount(subsets[-1], minlength=before))
+        by_first = offsets_of(np.bincount(ranks[0], minlength=len(catalog)))
+        level = Level(size, Matrix(members.ravel(), members.shape[1]), ranks[-1].copy(), children, by_first)
+        if limit.max_results is not None and len(members) > limit.max_results:
             raise limit.exceeded()
         batches = collector.search(
-            branches, walk_level, level, walk, sides, frequentness, roots=roots_of(level.by_first)
+            branches, walk_level, level, walk, sides, frequentness, roots=roots_of(by_first)
         )
-        yield entries[:, :size], [batch._replace(lists=items[:0]) for batch in batches]
-        size, before = size + 1, len(entries)
-        entries = np.concatenate([batch.lists for batch in batches]).reshape(-1, 2 * size + 1)
+        yield ranks.T, [batch._replace(lists=items[:0]) for batch in batches]
+        size, before = size + 1, len(members)
+        members = np.concatenate([batch.lists for batch in batches]).reshape(-1, cells_of_member(size))

@@ -82,7 +82,7 @@ def _add_remainders(tree: Tree, first_plain: int, old_ranks: Ints, counter: Coun
         offsets_of(np.repeat(np.arange(len(plain_sizes)), plain_sizes)),
         np.concatenate([each.ravel() for each in members]),
     )
-    counts = counter.count(itemsets, np.arange(plain_sizes.sum())).counts
+    counts = counter.count(itemsets, np.arange(plain_sizes.sum())).count
 
     # In each level the plain itemsets follow the anchored ones, whose numbers move up.
     added = offsets_of(plain_sizes)

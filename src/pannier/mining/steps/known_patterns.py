@@ -9,7 +9,7 @@ from pannier.execution.branches import Branches, roots_of
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import Job
 from pannier.execution.ordering import descending
-from pannier.kernels.counting.known_patterns import COUNT, COVERED, VARIANCE, Patterns, count_patterns
+from pannier.kernels.counting.known_patterns import CountRecord, Patterns, count_patterns
 from pannier.mining.steps.arguments import pick_lists, sorted_within
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.catalog import Catalog
@@ -22,13 +22,6 @@ class Itemsets(NamedTuple):
     ranks: Ints
 
 
-class Counted(NamedTuple):
-    counts: Reals
-    variances: Reals
-    covered: Reals
-    """The count of an itemset together with at least one of its alternatives."""
-
-
 @dataclass(frozen=True)
 class Counter:
     """Counts on branches that hold every rank in question. Alternatives need branches that look back."""
@@ -39,10 +32,10 @@ class Counter:
 
     def count(
         self, itemsets: Itemsets, own: Longs, starts: Longs | None = None, stops: Longs | None = None
-    ) -> Counted:
+    ) -> CountRecord:
         """Count each itemset numbered in `own`, alone and with those from its start up to its stop."""
         if not len(own):
-            return Counted(np.empty(0), np.empty(0), np.empty(0))
+            return CountRecord(np.empty(0), np.empty(0), np.empty(0))
         if starts is None or stops is None:
             starts = stops = own
         firsts = np.minimum.reduceat(itemsets.ranks, itemsets.offsets[:-1])[own]
@@ -53,12 +46,10 @@ class Counter:
         batches = collector.search(
             self.branches.additive(), count_patterns, patterns, roots=roots_of(by_first)
         )
-        found = np.concatenate([np.empty(0), *(batch.figures for batch in batches)]).reshape(-1, 3)
-        figures = np.zeros((len(own), 3))
-        figures[order[: len(found)]] = found
-        return Counted(
-            self._tidied(figures[:, COUNT]), figures[:, VARIANCE], self._tidied(figures[:, COVERED])
-        )
+        found = np.hstack([np.empty((3, 0)), *(batch.read(CountRecord) for batch in batches)])
+        counted = CountRecord(*(fields := np.zeros((3, len(own)))))
+        fields[:, order[: found.shape[1]]] = found
+        return counted._replace(count=self._tidied(counted.count), covered=self._tidied(counted.covered))
 
     def count_any(self, itemsets: Itemsets, starts: Longs, stops: Longs) -> Reals:
         """For each run of disjoint itemsets, the count of transactions with at least one of them.
@@ -72,7 +63,7 @@ class Counter:
         listed = Itemsets(*pick_lists(distinct.ranks, distinct.offsets, by_run.ranks.astype(np.int64)))
         sizes, own = np.diff(by_run.offsets), np.arange(len(by_run.ranks))
         counted = self.count(listed, own, own + 1, np.repeat(by_run.offsets[1:], sizes))
-        return self._tidied(sum_runs(counted.counts - counted.covered, sizes))[places]
+        return self._tidied(sum_runs(counted.count - counted.covered, sizes))[places]
 
     def _tidied(self, sums: Reals) -> Reals:
         return tidy(sums) if self.catalog.is_uncertain else sums

@@ -74,18 +74,18 @@ def mine_tree(
     )
     frequentness = frequentness_asked(catalog, least)
     batches = Collector(job, limit).search(branches, mine_itemsets, query, frequentness, divisible=True)
-    nodes = np.concatenate([np.empty(0), *(batch.figures for batch in batches)]).reshape(-1, 5)
-    sizes = np.bincount(nodes[:, perfect_extensions.SIZE].astype(np.int64), minlength=2)
-    sizes[0] = 1
-    levels, size = offsets_of(sizes), len(nodes) + 1
+    found = [batch.read(perfect_extensions.NodeRecord) for batch in batches]
+    sizes = np.bincount(np.concatenate([[0], *(nodes.size.astype(np.int32) for nodes in found)]), minlength=2)
+    levels, size = offsets_of(sizes), int(sizes.sum())
     parents, lasts = np.zeros(size, np.int32), np.zeros(size, np.int32)
     counts, probabilities = np.full(size, float(catalog.transactions)), np.ones(size)
     cursors = levels.copy()
     cursors[0] = 1
-    number_nodes(nodes, cursors, parents, lasts, counts, probabilities)
+    for nodes in found:
+        number_nodes(type(nodes)(*map(np.array, nodes)), cursors, parents, lasts, counts, probabilities)
     if catalog.is_uncertain:
         counts, probabilities = tidy(counts), probabilities if frequentness is None else tidy(probabilities)
-    return Tree(levels, parents, lasts, counts, probabilities, float(nodes[:, perfect_extensions.ROWS].sum()))
+    return Tree(levels, parents, lasts, counts, probabilities, sum(nodes.itemsets.sum() for nodes in found))
 
 
 def link(job: Job, tree: Tree, labels: pl.Series, places: Ints) -> Frequent:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pannier.kernels.stats.fisher import fill_log_fisher_less, fisher_table
+from pannier.kernels.stats.fisher import FisherTable, fill_log_fisher_less, fisher_table
 from pannier.mining.steps.arguments import as_counts
 from pannier.model.arrays import Array, Reals, tidy
 from pannier.model.catalog import Catalog
@@ -66,7 +66,7 @@ def dissociation_figures(catalog: Catalog, joins: Reals, antecedents: Reals, con
 
 
 def log_fisher(
-    joins: Array, lefts: Array, rights: Array, transactions: int, table: Reals | None = None
+    joins: Array, lefts: Array, rights: Array, transactions: int, table: FisherTable | None = None
 ) -> Reals:
     """The logarithm of Fisher's p for too few joins. Pass the `fisher_table` to share it between calls."""
     joins, lefts, rights = (np.array(each, np.int64) for each in (joins, lefts, rights))
