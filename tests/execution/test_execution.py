@@ -16,6 +16,7 @@ from polars.testing import assert_frame_equal
 import pannier
 from pannier.execution import ordering, progress, workspace
 from pannier.execution.job import Job
+from pannier.execution.keys import descending
 from pannier.model import blocks, memory
 from pannier.model.arrays import tidy
 
@@ -50,7 +51,7 @@ def baskets(is_uncertain, rows=100, items=20):
 @given(st.lists(st.tuples(FLOATS, st.integers(-3, 3), FLOATS), max_size=40))
 def test_descending_is_a_stable_sort(rows):
     keys = [np.array([row[at] for row in rows], kind) for at, kind in enumerate([float, int, float])]
-    assert ordering.descending(keys).tolist() == sorted(range(len(rows)), key=rows.__getitem__, reverse=True)
+    assert descending(keys).tolist() == sorted(range(len(rows)), key=rows.__getitem__, reverse=True)
 
 
 @given(st.floats(1e-280, 1e12))

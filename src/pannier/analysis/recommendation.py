@@ -9,7 +9,7 @@ import polars as pl
 from pannier.analysis.patterns import matched, numbers_among, pattern_columns, ranks_in, read_side
 from pannier.data.transactions import Data, as_transactions
 from pannier.execution.job import Job
-from pannier.execution.ordering import descending
+from pannier.execution.keys import descending
 from pannier.execution.parts import map_parts
 from pannier.execution.workspace import Quota, Workspace
 from pannier.kernels.counting.known_patterns import Patterns

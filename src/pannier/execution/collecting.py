@@ -3,14 +3,15 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from pannier.execution.branches import Branches, Kernel
 from pannier.execution.job import MAX_RESULTS, Job
-from pannier.execution.workspace import UNLIMITED, Batch, Quota
+from pannier.execution.keys import descending
+from pannier.execution.workspace import UNLIMITED, Batch, Quota, just_below
+from pannier.kernels.runtime.heap import KEY_SIZE
 from pannier.kernels.runtime.sink import DEEPEST, OverLimit, TooDeep
 from pannier.model.arrays import Ints
 from pannier.model.errors import LimitExceeded, TooManyResults
@@ -21,7 +22,7 @@ Task = TypeVar("Task")
 
 # The bar steers a search, and so the order in which it sums. For the very same result on any threads, a
 # search for the top is always cut into the same pieces. They run in waves, and the bar moves only in between.
-_THREADS_FOR_THE_TOP = 4
+THREADS_FOR_THE_TOP = 4
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Limit:
     @classmethod
     def checked(cls, top: int | None, max_results: int | None, what: str, advice: str) -> "Limit":
         return cls(optional_whole("top", top), optional_whole("max_results", max_results, 0), what, advice)
+
+    @property
+    def allowed(self) -> int:
+        return UNLIMITED if self.max_results is None else self.max_results
 
     def on_the_way(self, what: str, advice: str) -> "Limit":
         """The limit on patterns that the result is made from. A low `max_results` does not lower it."""
@@ -56,13 +61,9 @@ class Collector:
     def __init__(self, job: Job, limit: Limit) -> None:
         self.job, self.limit = job, limit
         self.rows = self._bytes = 0
-        self._allowed = UNLIMITED if limit.max_results is None else limit.max_results
         # A top beyond the limit cuts nothing from a result that is within it.
-        self._top = (
-            limit.top if limit.top is not None and limit.top <= min(self._allowed, 10 * MAX_RESULTS) else 0
-        )
-        self._best = np.full(0, 0.0)
-        self.bar = Quota().bar
+        self.top = limit.top if limit.top and limit.top <= min(limit.allowed, 10 * MAX_RESULTS) else 0
+        self._best, self._bar = np.empty((0, KEY_SIZE)), Quota().bar
         self._lock = threading.Lock()
 
     def search(
@@ -76,7 +77,7 @@ class Collector:
         """One batch for each piece, in order of rank."""
         return self.run(
             lambda piece, quota: branches.search(kernel, piece, arguments, quota),
-            branches.pieces(roots, divisible, _THREADS_FOR_THE_TOP if self._top else self.job.threads),
+            branches.pieces(roots, divisible, THREADS_FOR_THE_TOP if self.top else self.job.threads),
             branches.is_remote,
         )
 
@@ -85,34 +86,44 @@ class Collector:
     ) -> list[Batch]:
         """One batch for each task, in order."""
 
-        def collect(bar: float, task: Task) -> Batch:
-            return self.add(search(task, Quota(self._allowed - self.rows, self._top, bar)))
+        def collect(task: Task) -> Batch:
+            return self.add(search(task, Quota(self.limit.allowed - self.rows, self.top, self._bar)))
 
-        doing, batches = f"Finding {self.limit.what}", list[Batch]()
+        if not self.top:
+            return self.map(collect, tasks, is_remote, self.limit)
+        batches: list[Batch] = []
+        while len(batches) < len(tasks):  # common items hold the best rows, so they go first
+            wave = tasks[::-1][len(batches) : 2 * len(batches) + 2]
+            batches += self._raise_bar(self.map(collect, wave, is_remote, self.limit))
+        return batches[::-1]
+
+    def map(
+        self, search: Callable[[Task], Batch], tasks: Sequence[Task], is_remote: bool, limit: Limit
+    ) -> list[Batch]:
+        """Run searches, and explain it if one goes too far."""
         try:
-            if not self._top:
-                return self.job.map(partial(collect, self.bar), tasks, doing, is_remote)
-            while len(batches) < len(tasks):  # common items hold the best rows, so they go first
-                wave = tasks[::-1][len(batches) : 2 * len(batches) + 2]
-                batches += self.job.map(partial(collect, self.bar), wave, doing, is_remote)
-            return batches[::-1]
+            return self.job.map(search, tasks, f"Finding {self.limit.what}", is_remote)
         except OverLimit:
-            raise self.limit.exceeded() from None
+            raise limit.exceeded() from None
         except TooDeep:
             raise LimitExceeded(
                 f"The search goes more than {DEEPEST} items deep. {self.limit.advice}."
             ) from None
 
+    def _raise_bar(self, batches: list[Batch]) -> list[Batch]:
+        """Ties with the bar stay in, since a piece that runs later may come earlier in the result."""
+        keys = np.concatenate([self._best, *(batch.best for batch in batches)])
+        self._best = keys[descending(list(keys.T))[: self.top]]
+        if len(self._best) == self.top:
+            self._bar = just_below(self._best[-1])
+        return [batch._replace(best=np.empty(0)) for batch in batches]
+
     def add(self, batch: Batch) -> Batch:
         """Count a batch in."""
         with self._lock:
-            self.rows += 0 if self._top else batch.rows
+            self.rows += 0 if self.top else batch.rows
             self._bytes += batch.lists.nbytes + batch.records.nbytes
-            if self.rows > self._allowed:
+            if self.rows > self.limit.allowed:
                 raise self.limit.exceeded()
-            if len(batch.best):
-                self._best = np.sort(np.concatenate([self._best, batch.best]))[-self._top :]
-                if len(self._best) == self._top:
-                    self.bar = float(self._best[0])
         require_memory(2 * self._bytes, f"keeping the {self.limit.what} found so far")
         return batch

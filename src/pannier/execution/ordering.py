@@ -14,9 +14,10 @@ import polars as pl
 
 from pannier.execution.collecting import Collector
 from pannier.execution.job import Job
+from pannier.execution.keys import as_integers, descending
 from pannier.execution.workspace import Batch, Record
 from pannier.kernels.runtime.sorting import find_buckets, move_to_buckets
-from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
+from pannier.model.arrays import Array, Ints, Reals, offsets_of, tidy
 from pannier.model.memory import require_memory
 
 _WORTH_SHARING_OUT = 100_000
@@ -75,7 +76,7 @@ def best_first(collector: Collector, batches: Sequence[Batch], records: Records[
         return table
 
     def rough_key(at: int) -> Ints:
-        return ~_as_integers(records.keys(named(tidied(joined(at))))[0].astype(np.float32))
+        return ~as_integers(records.keys(named(tidied(joined(at))))[0].astype(np.float32))
 
     def in_chunks(table: Reals) -> list[Reals]:
         table = table.take(descending(records.keys(named(table)))[:top], axis=0)
@@ -129,49 +130,3 @@ def _share_out(job: Job, tables: list[Reals], keys: list[Ints]) -> list[Reals]:
         lambda at: move_to_buckets(tables[at], homes[at], cursors[at], shared), range(len(tables)), "Sorting"
     )
     return np.split(shared, cuts[1:-1])
-
-
-def descending(keys: Sequence[Array]) -> Longs:
-    """The stable order by several keys, each descending.
-
-    NumPy sorts plain integers several times faster than it does anything stable, so each pass sorts as many
-    bits of the keys as fit beside a row's position.
-    """
-    size = len(keys[0])
-    position_bits, positions = size.bit_length(), np.arange(size, dtype=np.uint64)
-    order: Longs | None = None
-    packed, used = positions, position_bits
-
-    def sort_packed() -> Longs:
-        moves = (np.sort(packed) & np.uint64((1 << position_bits) - 1)).view(np.int64)
-        return moves if order is None else order[moves]
-
-    for key in reversed(keys if size else ()):
-        digits, bits = _digits(key)
-        while bits:
-            if used == 64:
-                order, packed, used = sort_packed(), positions, position_bits
-            packed = packed | (digits if order is None else digits[order]) << np.uint64(used)
-            taken = min(bits, 64 - used)
-            bits, used = bits - taken, used + taken
-            if bits:
-                digits = digits >> np.uint64(taken)
-    return sort_packed()
-
-
-def _digits(key: Array) -> tuple[Array, int]:
-    """Unsigned integers that rise as `key` falls, and how many bits they take."""
-    if key.dtype.kind == "f":
-        key = _as_integers(key)
-    digits = (key.max() - key.astype(np.int64, copy=False)).view(np.uint64)
-    present = int(np.bitwise_or.reduce(digits))
-    unused = max((present & -present).bit_length() - 1, 0)
-    return digits >> np.uint64(unused), present.bit_length() - unused
-
-
-def _as_integers(floats: Array) -> Array:
-    """Integers of the same width and in the same order."""
-    bits: Array = (floats + 0.0).view(f"i{floats.itemsize}")  # the sum turns -0.0 into 0.0
-    if bits.min() < 0:
-        bits ^= (bits >> 8 * floats.itemsize - 1) & np.iinfo(bits.dtype).max
-    return bits

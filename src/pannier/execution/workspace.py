@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from pannier.kernels.runtime import sink
+from pannier.kernels.runtime.heap import KEY_SIZE, Key
 from pannier.kernels.runtime.scratch import TOP, OutOfScratch, clear, new_scratch
-from pannier.kernels.runtime.sink import ALLOWED, LISTED, RECORDED, Sink, SinkFull
 from pannier.model.arrays import Ints, Longs, Reals
 from pannier.model.memory import require_memory
 
@@ -16,15 +17,18 @@ Record = TypeVar("Record", bound=NamedTuple)
 
 _FIRST_SIZE = 3 << 20  # pages that a kernel never touches cost nothing
 _GROWTH = 4
+_MOST_DISPLACED = 1 << 20
 UNLIMITED = 2**62
 
 
 class Quota(NamedTuple):
-    """What one run of a search may add: so many rows, or those of its `top` rows that reach `bar`."""
+    """What one run of a search may add: so many rows, or those of its `top` rows that beat `bar`."""
 
     rows: int = UNLIMITED
     top: int = 0
-    bar: float = -1e300
+    bar: Key = (-1e300, 0.0, 0.0)
+    pause_after: int = UNLIMITED
+    """The rows after which a kernel that can pause does so."""
 
 
 class Batch(NamedTuple):
@@ -34,7 +38,9 @@ class Batch(NamedTuple):
     records: Reals
     rows: int
     best: Reals
-    """The scores that beat the quota's bar."""
+    """The sort keys of its top rows, one in each row."""
+    paused_at: tuple[int, int] | None = None
+    """The branch and the step from which the rest of the piece is still to be searched."""
 
     def read(self, record: type[Record]) -> Record:
         """The records, with a column in each field."""
@@ -71,25 +77,42 @@ class Workspace:
 
     def search(self, kernel: Callable[..., None], quota: Quota, *arguments: Any) -> Batch:
         """Run `kernel(*arguments, sink, scratch)`."""
-        gauges = np.zeros(3, np.int64)
+        gauges, bar = np.zeros(sink.GAUGES, np.int64), np.empty(KEY_SIZE)
+        best = np.empty((quota.top, KEY_SIZE))
 
-        def attempt(scratch: Longs) -> Batch:
-            gauges[:] = 0, 0, quota.rows
-            best = np.full(quota.top, quota.bar)
-            kernel(*arguments, Sink(self._lists, self._records, gauges, best, self._stop), scratch)
-            lists, records = self._lists[: gauges[LISTED]], self._records[: gauges[RECORDED]]
-            return Batch(
-                lists.copy(), records.copy(), quota.rows - int(gauges[ALLOWED]), best[best > quota.bar]
+        def attempt(scratch: Longs) -> None:
+            gauges[:], bar[:] = 0, quota.bar
+            gauges[sink.ALLOWED], gauges[sink.PAUSE_AT] = quota.rows, quota.rows - quota.pause_after
+            gauges[sink.DISPLACEABLE] = 3 * quota.top + _MOST_DISPLACED
+            kernel(
+                *arguments,
+                sink.Sink(self._lists, self._records, gauges, best.ravel(), bar, self._stop),
+                scratch,
             )
+
+        def batch(paused_at: tuple[int, int] | None = None) -> Batch:
+            lists, records = self._lists[: gauges[sink.LISTED]], self._records[: gauges[sink.RECORDED]]
+            rows = quota.rows - int(gauges[sink.ALLOWED])
+            return Batch(lists.copy(), records.copy(), rows, best[: gauges[sink.RANKED]], paused_at)
 
         while True:
             try:
-                return self.call(attempt)
-            except SinkFull:
-                if gauges[LISTED] > len(self._lists) // 2:
-                    self._lists = np.empty(_enlarged(int(gauges[LISTED]), 4, _GROWTH), np.int32)
-                if gauges[RECORDED] > len(self._records) // 2:
-                    self._records = np.empty(_enlarged(int(gauges[RECORDED]), 8, _GROWTH))
+                self.call(attempt)
+                return batch()
+            except sink.Paused:
+                return batch((int(gauges[sink.PAUSED_ITEM]), int(gauges[sink.PAUSED_STEP])))
+            except sink.Outranked:
+                quota = quota._replace(bar=just_below(bar))
+            except sink.SinkFull:
+                if gauges[sink.LISTED] > len(self._lists) // 2:
+                    self._lists = np.empty(_enlarged(int(gauges[sink.LISTED]), 4, _GROWTH), np.int32)
+                if gauges[sink.RECORDED] > len(self._records) // 2:
+                    self._records = np.empty(_enlarged(int(gauges[sink.RECORDED]), 8, _GROWTH))
+
+
+def just_below(key: Reals) -> Key:
+    """The bar that this key and all better ones beat."""
+    return float(key[0]), float(key[1]), float(key[2]) - 0.5
 
 
 def _enlarged(size: int, bytes_each: int, factor: int) -> int:

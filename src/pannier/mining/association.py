@@ -60,6 +60,7 @@ def association_rules(
         min_lift=0.0 if min_lift is None else at_least(number("min_lift", min_lift)),
         max_consequent_size=optional_whole("max_consequent_size", max_consequent_size) or len(catalog),
         rival=at_least(1) if prune_redundant else 0.0,
+        is_uncertain=data.is_uncertain,
         sides=sides_allowed(catalog, antecedent, consequent),
     )
     with Job(threads, progress) as job:

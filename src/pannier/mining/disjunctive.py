@@ -24,7 +24,8 @@ from pannier.mining.steps.arguments import (
 )
 from pannier.mining.steps.known_patterns import Counter, Itemsets, runs
 from pannier.mining.steps.result_columns import disjunctive_figures, lift_of
-from pannier.model.arrays import Ints, Longs, Reals, offsets_of
+from pannier.mining.steps.top_disjunctive import search_top
+from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column, list_column
@@ -39,7 +40,8 @@ from pannier.model.thresholds import (
     whole,
 )
 
-_ADVICE = "Raise min_support, min_confidence or min_gain, lower max_alternatives, set top"
+_FEWER_RULES = "Raise min_support, min_confidence or min_gain, lower max_alternatives"
+_ADVICE = f"{_FEWER_RULES}, set top"
 _RULES_IN_A_PASS = 1 << 19
 
 
@@ -102,6 +104,7 @@ def disjunctive_rules(
         max_antecedent_size=optional_whole("max_antecedent_size", max_antecedent_size) or len(catalog),
         max_alternative_size=optional_whole("max_alternative_size", max_alternative_size) or len(catalog),
         is_minimal=bool(minimal),
+        is_uncertain=data.is_uncertain,
         transactions=float(len(data)),
         counts=catalog.counts,
         sides=sides_allowed(catalog, antecedent, consequent),
@@ -113,20 +116,29 @@ def disjunctive_rules(
     roots = np.flatnonzero((catalog.counts >= query.floor) & (query.sides & LEFT > 0)).astype(np.int32)
     with Job(threads, progress) as job:
         collector, branches = Collector(job, limit), open_branches(data, job, scope)
-        batches = collector.search(
-            branches, mine_disjunctive, query, frequentness_asked(catalog, least), roots=roots
-        )
-        _count_alternatives_anywhere(Counter(job, catalog, branches), batches)
+        arguments = query, frequentness_asked(catalog, least)
+        complete = partial(_count_alternatives_anywhere, Counter(job, catalog, branches))
+        if collector.top:
+            on_the_way = limit.on_the_way("rules to examine", _FEWER_RULES)
+            batches = search_top(
+                collector, branches, roots, arguments, complete, partial(_keys, catalog), on_the_way
+            )
+        else:
+            complete(batches := collector.search(branches, mine_disjunctive, *arguments, roots=roots))
         records = Records(
             DisjunctiveRecord,
-            keys=lambda rules: [
-                lift_of(catalog, rules.count, rules.antecedent_count, rules.anywhere),
-                rules.count,
-            ],
+            keys=partial(_keys, catalog),
             build=partial(_build, catalog, least.probability is not None),
             sums=("count", "antecedent_count", "least_worth", "probability") if data.is_uncertain else (),
         )
         return best_first(collector, batches, records)
+
+
+def _keys(catalog: Catalog, rules: DisjunctiveRecord) -> list[Array]:
+    counts, antecedents = (
+        tidy(each) if catalog.is_uncertain else each for each in (rules.count, rules.antecedent_count)
+    )
+    return [lift_of(catalog, counts, antecedents, rules.anywhere), counts]
 
 
 def _itemsets(rules: DisjunctiveRecord, lists: Ints) -> tuple[Itemsets, Longs]:

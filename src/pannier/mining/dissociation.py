@@ -101,6 +101,7 @@ def dissociation_rules(
             max_log_p,
             fisher_table(len(data)),
             bool(frequentness),
+            data.is_uncertain,
         )
         collector, items = Collector(job, limit), tree.lasts[tree.levels[1] : tree.levels[2]]
         on_the_way = limit.on_the_way("unions of frequent itemsets to examine", _FEWER_SIDES)

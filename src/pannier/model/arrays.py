@@ -12,6 +12,8 @@ Longs = NDArray[np.int64]
 Reals = NDArray[np.float64]
 
 SIGNIFICANT_DIGITS = 13
+TINY_EXPONENT = 64
+"""A float whose exponent's bits are below this is too near 0 to be rounded."""
 
 
 CERTAIN = np.empty(0, np.uint64)
@@ -109,13 +111,17 @@ def runs(starts: Array, sizes: Array) -> Longs:
 def tidy(values: Array) -> Reals:
     """Round away the noise of summation, so that equal sums tie whatever the order of their terms."""
     exponents = (np.ascontiguousarray(values, np.float64).view(np.int64) >> 52) & 0x7FF
-    scale = np.where(np.abs(values) < _NEXT_DECADE[exponents], _SCALE[exponents], _NEXT_SCALE[exponents])
-    rounded: Reals = np.rint(values * scale) / scale
-    return np.where(exponents < 64, values, rounded)
+    return np.where(exponents < TINY_EXPONENT, values, round_by_exponent(values, exponents))
+
+
+def round_by_exponent(values: Any, exponents: Any) -> Any:
+    """What `tidy` does, to arrays or in a kernel to one number, given the exponent's bits."""
+    scale = _SCALES[2 * exponents + (np.abs(values) >= _NEXT_DECADE[exponents])]
+    return np.rint(values * scale) / scale
 
 
 # By a float's binary exponent, whose range spans two decades at most. This is quicker than a logarithm.
 _DECADES = np.clip(np.floor((np.arange(2048) - 1023) * np.log10(2)), -295, SIGNIFICANT_DIGITS - 2).astype(int)
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(308)])
 _NEXT_DECADE = 10.0 ** (_DECADES + 1)
-_SCALE, _NEXT_SCALE = (_POWERS_OF_TEN[SIGNIFICANT_DIGITS - less - _DECADES] for less in (1, 2))
+_SCALES = _POWERS_OF_TEN[SIGNIFICANT_DIGITS - _DECADES[:, None] - [1, 2]].ravel()

@@ -10,7 +10,7 @@ from pannier.kernels.counting.layout import Layout, Piece
 from pannier.kernels.counting.occurrences import new_counters, pair_counts
 from pannier.kernels.runtime.jit import helper, kernel
 from pannier.kernels.runtime.scratch import TOP, fill, take
-from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, record
+from pannier.kernels.runtime.sink import Field, Sink, admit, checkpoint, record
 from pannier.kernels.stats.fisher import FisherTable, log_fisher_less
 from pannier.kernels.stats.poisson_binomial import moments
 from pannier.kernels.stats.tilting import log_tail
@@ -52,7 +52,6 @@ def mine_exclusive(
     """
     counters = new_counters(layout.first, layout.stop, scratch)
     memory = _new_memory(scratch)
-    last_place, ties = -1.0, 0
     for item in range(piece.stop - 1, piece.first - 1, -1):
         mark = scratch[TOP]
         partners = pair_counts(layout, item, counters, 1.0, scratch)
@@ -65,11 +64,7 @@ def mine_exclusive(
                 continue
             checkpoint(sink)
             chance, surprise = _test(query, model, item, partner, join, memory, scratch)
-            if len(sink.best) and surprise == sink.best[0]:  # the first to tie for last place keep it
-                last_place, ties = surprise, ties + 1 if surprise == last_place else 1
-            crowded_out = surprise <= last_place and ties > len(sink.best)
-            if surprise >= max(query.least_surprise, bar(sink)) and not crowded_out:
-                admit(sink, surprise, 1)
+            if surprise >= query.least_surprise and admit(sink, (surprise, float(item), float(partner)), 1):
                 record(sink, PairRecord(float(item), float(partner), float(join), chance, surprise))
             elif join == 0:
                 break

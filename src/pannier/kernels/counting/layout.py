@@ -39,6 +39,8 @@ class Piece(NamedTuple):
     stop: int
     low: int = 0
     high: int = 2**31
+    step: int = 0
+    """Where in the first branch to begin, after a pause."""
 
 
 @inline

@@ -18,7 +18,17 @@ from pannier.kernels.itemsets.lattice import MISSING, find
 from pannier.kernels.itemsets.probabilistic import Frequentness, probability_of_missing
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import TOP, fill, take
-from pannier.kernels.runtime.sink import LISTED, Field, Sink, admit, bar, checkpoint, record, reserve
+from pannier.kernels.runtime.sink import (
+    LISTED,
+    Field,
+    Sink,
+    admit,
+    bar,
+    checkpoint,
+    record,
+    reserve,
+    sum_as_key,
+)
 from pannier.model.arrays import Array, Ints, Longs, Reals
 from pannier.model.thresholds import POSSIBLE
 
@@ -244,7 +254,7 @@ def _judge(
         if is_low:
             if sides is not None:
                 report_splits(sides, union.ranks, count, probabilities[at], tools.splitter, sink)
-            elif admit(sink, count, 1):
+            elif admit(sink, (sum_as_key(sink, count), 0.0, 0.0), 1):
                 record(
                     sink,
                     BorderRecord(count, float(union.subsets[level.size]), float(union.ranks[level.size])),

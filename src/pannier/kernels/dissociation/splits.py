@@ -7,7 +7,7 @@ import numpy as np
 from pannier.kernels.itemsets.lattice import MISSING, ROOT, Lattice, child
 from pannier.kernels.runtime.jit import helper, inline
 from pannier.kernels.runtime.scratch import take
-from pannier.kernels.runtime.sink import Field, Sink, admit, bar, record
+from pannier.kernels.runtime.sink import Field, Sink, admit, may_rank, record, sum_as_key
 from pannier.kernels.stats.fisher import FisherTable, log_fisher_less
 from pannier.model.arrays import Array, Ints, Longs
 
@@ -40,6 +40,7 @@ class Sides(NamedTuple):
     """0 if any p-value will do."""
     fisher: FisherTable
     by_probability: bool
+    is_uncertain: bool
 
 
 class Splitter(NamedTuple):
@@ -146,14 +147,15 @@ def report_splits(
         directions = int(most - join >= sides.min_confidence * most) + int(
             least - join >= sides.min_confidence * least
         )
-        if not directions or join > sides.max_lift * chance or chance - join < bar(sink):
+        key = sum_as_key(sink, chance - join) if sides.is_uncertain else chance - join, 0.0, 0.0
+        if not directions or join > sides.max_lift * chance or not may_rank(sink, key):
             continue
         if sides.max_log_p < 0 and (
             log_fisher_less(int(join), int(most), int(least), int(transactions), sides.fisher)
             > sides.max_log_p
         ):
             continue
-        admit(sink, chance - join, directions)
+        admit(sink, key, directions)
         rule = DissociationRecord(
             chance - join, join, float(larger), float(smaller), float(directions), probability
         )

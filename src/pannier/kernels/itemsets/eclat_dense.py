@@ -79,7 +79,7 @@ def mine_columns(
             intersect(column(layout.matrix, slot), column(layout.matrix, free), mask)
         count, variance = measure(mask)
         probability = probability_of(mask, count, variance, frequentness, scratch)
-        if is_wanted(search, count, probability, frequentness):
+        if is_wanted(search, 1, count, probability, frequentness):
             for at in range(size - 1):
                 others[at] = at + (at >= slot)
             node = first_node(search, ranks[slot], count, variance, probability)
@@ -159,7 +159,7 @@ def search_columns(
     for at in range(earlier, kept):
         scratch[TOP], slot = mark, signed(slots[at])
         if may_descend(search, node, ranks[slot]) and is_wanted(
-            search, found.counts[at], probabilities[at], frequentness
+            search, node.size + 1, found.counts[at], probabilities[at], frequentness
         ):
             child = extend(
                 search.trail, node, ranks[slot], found.counts[at], found.variances[at], probabilities[at]

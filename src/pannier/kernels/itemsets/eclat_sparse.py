@@ -64,7 +64,7 @@ def mine_lists(
         if not is_bitmap(branch.chances) and joins_given(query, item):
             weigh_by_last(branch, query.given[-1])
         count, variance, probability = _figures(branch, frequentness, scratch)
-        if is_wanted(search, count, probability, frequentness):
+        if is_wanted(search, 1, count, probability, frequentness):
             node = first_node(search, item, count, variance, probability)
             _search_lists(search, frequentness, node, branch, counters, scratch)
 
@@ -131,7 +131,7 @@ def _search_lists(
         if (
             at >= earlier
             and may_descend(search, node, items[at])
-            and is_wanted(search, count, probability, frequentness)
+            and is_wanted(search, node.size + 1, count, probability, frequentness)
         ):
             child = extend(search.trail, node, items[at], count, variance, probability)
             _search_lists(search, frequentness, child, rows, counters, scratch)

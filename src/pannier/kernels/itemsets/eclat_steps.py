@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pannier.kernels.counting.layout import Layout, Piece
-from pannier.kernels.itemsets.perfect_extensions import CLOSED, ItemsetQuery, Node, Trail, report, score
+from pannier.kernels.itemsets.perfect_extensions import CLOSED, ItemsetQuery, Node, Trail, report, sort_key
 from pannier.kernels.itemsets.probabilistic import Frequentness, probability_of_reaching
 from pannier.kernels.runtime.jit import helper, inline
 from pannier.kernels.runtime.scratch import take
-from pannier.kernels.runtime.sink import DEEPEST, Sink, TooDeep, bar, checkpoint
+from pannier.kernels.runtime.sink import DEEPEST, Sink, TooDeep, checkpoint, is_ranked, may_rank
 from pannier.kernels.runtime.sorting import SPARE
 from pannier.model.arrays import Array, Longs
 
@@ -101,11 +101,14 @@ def is_likely(probability: float, frequentness: Frequentness | None) -> bool:
 
 
 @inline
-def is_wanted(search: Search, count: float, probability: float, frequentness: Frequentness | None) -> bool:
-    """Whether an itemset is frequent, and could still be among the top."""
+def is_wanted(
+    search: Search, size: int, count: float, probability: float, frequentness: Frequentness | None
+) -> bool:
+    """Whether an itemset of at least this size is frequent, and could still be among the top."""
     if count < search.query.floor or not is_likely(probability, frequentness):
         return False
-    return score(search.query, count, probability) >= bar(search.sink)
+    sink = search.sink
+    return not is_ranked(sink) or may_rank(sink, sort_key(search.query, count, probability, size, sink))
 
 
 @inline

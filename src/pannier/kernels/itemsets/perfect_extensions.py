@@ -9,9 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pannier.kernels.runtime.heap import Key
 from pannier.kernels.runtime.jit import helper, inline
 from pannier.kernels.runtime.simd import unsigned
-from pannier.kernels.runtime.sink import Field, Sink, admit, bar, record, reserve
+from pannier.kernels.runtime.sink import (
+    NOISE,
+    Field,
+    Sink,
+    admit,
+    bar,
+    count_rows,
+    record,
+    reserve,
+    sum_as_key,
+)
 from pannier.kernels.runtime.sorting import sort_into
 from pannier.model.arrays import Ints
 
@@ -89,14 +100,12 @@ class Node(NamedTuple):
 
 
 @inline
-def score(query: ItemsetQuery, count: float, probability: float) -> float:
-    """Orders itemsets as the result does, or ties them. No superset scores higher."""
-    if not query.by_probability:
-        return count
-    steps = float(np.rint(probability * PROBABILITY_STEPS))
-    if steps == PROBABILITY_STEPS:
-        return steps * (1 + count)
-    return steps if steps > 0 else count / (1 + count)
+def sort_key(query: ItemsetQuery, count: float, probability: float, size: int, sink: Sink) -> Key:
+    """What the result is sorted by. No superset has a higher key."""
+    count, fewness = sum_as_key(sink, count), -float(max(size, query.min_size))
+    if query.by_probability:
+        return float(np.rint(probability * PROBABILITY_STEPS)), count, fewness
+    return count, 0.0, fewness
 
 
 @inline
@@ -104,7 +113,10 @@ def floor_now(query: ItemsetQuery, sink: Sink) -> float:
     """The count that an extension needs, which rises as a search for the top goes on."""
     if query.kind == MAXIMAL:  # an extension outside the top still spoils an itemset
         return query.floor
-    return max(query.floor, bar(sink) / PROBABILITY_STEPS - 1 if query.by_probability else bar(sink))
+    if not query.by_probability:
+        return max(query.floor, bar(sink))
+    # The count decides only once every row of the top is all but sure.
+    return max(query.floor, sink.bar[1] * (1 - NOISE) if sink.bar[0] == PROBABILITY_STEPS else 0.0)
 
 
 @helper
@@ -114,16 +126,16 @@ def report(query: ItemsetQuery, node: Node, trail: Trail, sink: Sink) -> None:
         last, itemsets = node.length - 1, 0.0
         while trail.optional[last]:
             last -= 1
-        admit(sink, node.mean, 1)
+        count_rows(sink, 1)
         for taken in range(min(node.length, query.max_size) - node.size + 1):
             itemsets += _binomial(node.length - node.size, taken)
         item = float(trail.items[last])
         record(sink, NodeRecord(node.mean, item, float(node.size), itemsets, node.probability))
         return
-    start, reported, worth = -1, 0, score(query, node.mean, node.probability)
+    start = -1
     for size in range(max(node.size, query.min_size), min(node.length, query.max_size) + 1):
         rows = int(min(_binomial(node.length - node.size, size - node.size) + 0.5, _COUNTLESS))
-        if 0 < len(sink.best) <= reported or not admit(sink, worth, rows):
+        if not admit(sink, sort_key(query, node.mean, node.probability, size, sink), rows):
             return
         if start < 0:
             start = _list_cube(query.places, trail, node.length, sink)
@@ -134,7 +146,6 @@ def report(query: ItemsetQuery, node: Node, trail: Trail, sink: Sink) -> None:
             record(sink, found)
         else:
             record(sink, found[:CERTAIN_FIELDS])
-        reported += rows
 
 
 @inline

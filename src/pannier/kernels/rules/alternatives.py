@@ -12,18 +12,24 @@ import numpy as np
 from pannier.kernels.counting.columns import Matrix, column, measure
 from pannier.kernels.counting.gather import Gathered, drop, keep, overlap, product
 from pannier.kernels.itemsets.probabilistic import Frequentness, probability_of_reaching
+from pannier.kernels.runtime.heap import Key
 from pannier.kernels.runtime.jit import helper, inline, recursive
 from pannier.kernels.runtime.scratch import TOP, take
 from pannier.kernels.runtime.sink import (
     DEEPEST,
+    NOISE,
     Field,
     Sink,
     TooDeep,
     admit,
-    bar,
     checkpoint,
+    count_rows,
+    is_ranked,
+    may_rank,
+    pause_if_due,
     record,
     reserve,
+    sum_as_key,
 )
 from pannier.model.arrays import Array, Ints, Longs, Reals
 
@@ -56,6 +62,7 @@ class DisjunctiveQuery(NamedTuple):
     max_antecedent_size: int
     max_alternative_size: int
     is_minimal: bool
+    is_uncertain: bool
     transactions: float
     counts: Reals
     sides: Array
@@ -79,6 +86,10 @@ class Offer(NamedTuple):
     sizes: Ints
     """By alternative: how many items it has."""
     chosen: Ints
+    first_step: int
+    """The search may pause before each first alternative. These steps are numbered on from here."""
+    steps_done: int
+    """How many of them an earlier run took."""
 
 
 class Choice(NamedTuple):
@@ -122,17 +133,19 @@ def choose(
         take(scratch, size, np.float64),
     )
     mark = scratch[TOP]
-    for at in range(len(numbers)):
+    for at in range(0 if choice.size else offer.steps_done, len(numbers)):
         checkpoint(sink)
+        if not choice.size:
+            pause_if_due(sink, offer.antecedent[0], offer.first_step + at)
         scratch[TOP], count = mark, choice.covered + gains[at]
         later = min(spare, len(numbers) - at - 1)
         if count + later * best_later[at] < needed or size + later < query.min_alternatives:
             continue
         slots = _slots(offer, numbers[at])[0]
         slot = product(offer.gathered, slots)
-        least, most = _outside(query, offer, choice, slots, slot, len(sink.best) > 0)
+        least, most = _outside(query, offer, choice, slots, slot, is_ranked(sink))
         reachable = min(count + later * best_later[at], offer.frequency)
-        if _lift(query, offer, reachable, least) < bar(sink):
+        if not may_rank(sink, sort_key(query, offer.frequency, reachable, least, NOISE, sink)):
             continue
         least_worth = _weigh(query, offer, choice, slot, gains[at], worths)
         if least_worth < query.min_gain * offer.frequency:
@@ -150,10 +163,12 @@ def choose(
         if (
             holds
             and size >= query.min_alternatives
-            and _lift(query, offer, count, least) >= bar(sink)
+            and may_rank(sink, sort_key(query, offer.frequency, count, least, NOISE, sink))
             and not (query.is_minimal and _can_spare_one(offer, grown, needed, frequentness, scratch))
         ):
-            admit(sink, _lift(query, offer, count, most), 1)
+            count_rows(sink, 1)
+            if is_ranked(sink):  # the bar may rise only by what the rule is sure to reach
+                admit(sink, sort_key(query, offer.frequency, count, most, -NOISE, sink), 1)
             start = float(_list_rule(offer, size, sink))
             record(
                 sink,
@@ -234,8 +249,12 @@ def _outside(
 
 
 @inline
-def _lift(query: DisjunctiveQuery, offer: Offer, count: float, outside: float) -> float:
-    return count * query.transactions / (offer.frequency * (count + outside))
+def sort_key(
+    query: DisjunctiveQuery, frequency: float, count: float, outside: float, noise: float, sink: Sink
+) -> Key:
+    """The lift and the count. On uncertain data the lift is moved by `noise`, so that it stays a bound."""
+    lift = count * query.transactions / (frequency * (count + outside))
+    return lift * (1 + noise * query.is_uncertain), sum_as_key(sink, count), 0.0
 
 
 @inline

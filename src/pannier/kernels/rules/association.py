@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pannier.kernels.itemsets.lattice import MISSING, ROOT, Lattice, child
+from pannier.kernels.runtime.heap import Key
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import take
 from pannier.kernels.runtime.simd import signed, unsigned
-from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, record
+from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, may_rank, record, sum_as_key
 from pannier.model.arrays import Array, Ints, Longs
 
 LEFT, RIGHT = 1, 2
@@ -32,6 +33,7 @@ class AssociationQuery(NamedTuple):
     max_consequent_size: int
     rival: float
     """The share of a rule's confidence at which a simpler rule makes it redundant; 0 keeps them all."""
+    is_uncertain: bool
     sides: Array
     """By rank: `LEFT` if it may be in an antecedent, plus `RIGHT` if in a consequent."""
 
@@ -65,7 +67,8 @@ def mine_rules(
     for union in range(start, stop):
         checkpoint(sink)
         items = lattice.ranks[lattice.starts[union] : lattice.starts[union + 1]]
-        if counts[ROOT] / counts[union] < max(query.min_lift, bar(sink)):  # the highest lift it could have
+        highest = counts[union] * counts[ROOT] / (counts[union] * counts[union])  # if the sides never part
+        if highest < query.min_lift or not may_rank(sink, _sort_key(query, highest, counts[union], sink)):
             continue
         most, last_to_move = min(len(items) - 1, query.max_consequent_size), len(items) - 1
         while last_to_move >= 0 and query.sides[items[last_to_move]] & LEFT:
@@ -93,11 +96,19 @@ def mine_rules(
             lift = counts[union] * counts[ROOT] / (counts[antecedent] * counts[consequent])
             if position < last_to_move or lift < max(query.min_lift, bar(sink)):
                 continue
-            if query.rival and _is_redundant(lattice, antecedent, union, query.rival, rivals):
+            key = _sort_key(query, lift, counts[union], sink)
+            if not may_rank(sink, key) or (
+                query.rival and _is_redundant(lattice, antecedent, union, query.rival, rivals)
+            ):
                 continue
-            if admit(sink, lift, 1):
+            if admit(sink, key, 1):
                 sides = float(antecedent), float(consequent)
                 record(sink, AssociationRecord(lift, counts[union], sides[0], sides[1], float(union)))
+
+
+@inline
+def _sort_key(query: AssociationQuery, lift: float, count: float, sink: Sink) -> Key:
+    return sum_as_key(sink, lift) if query.is_uncertain else lift, count, 0.0
 
 
 @inline

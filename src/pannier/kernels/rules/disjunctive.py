@@ -7,16 +7,17 @@ from pannier.kernels.counting.gather import Gathered, copy, gather, keep, overla
 from pannier.kernels.counting.layout import Layout, Piece
 from pannier.kernels.counting.occurrences import Partners, new_counters, pair_counts
 from pannier.kernels.itemsets.probabilistic import Frequentness
-from pannier.kernels.rules.alternatives import Candidates, Choice, DisjunctiveQuery, Offer, choose
+from pannier.kernels.rules.alternatives import Candidates, Choice, DisjunctiveQuery, Offer, choose, sort_key
 from pannier.kernels.rules.association import LEFT, RIGHT
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import TOP, claim, fill, take
 from pannier.kernels.runtime.simd import signed
-from pannier.kernels.runtime.sink import DEEPEST, Sink, checkpoint
+from pannier.kernels.runtime.sink import DEEPEST, NOISE, Sink, checkpoint, may_rank
 from pannier.kernels.runtime.sorting import order_by_falling
 from pannier.model.arrays import Array, Ints, Longs, Reals
 
 _LONGEST = 64  # an itemset of more items has too many subsets to get to
+_STEPS = 1 << 31  # the numbers that each antecedent has for its steps
 
 
 @kernel
@@ -48,12 +49,14 @@ def mine_disjunctive(
                 kept += 1
         if kept >= query.min_alternatives:
             gathered = gather(layout, item, Partners(items[:kept], counts, occurrences), counters, scratch)
-            _grow_antecedents(item, items[:kept], gathered, query, frequentness, sink, scratch)
+            resume = piece.step if item == piece.first else 0
+            _grow_antecedents(item, resume, items[:kept], gathered, query, frequentness, sink, scratch)
 
 
 @helper
 def _grow_antecedents(
     item: int,
+    resume: int,
     ranks: Ints,
     gathered: Gathered,
     query: DisjunctiveQuery,
@@ -61,16 +64,25 @@ def _grow_antecedents(
     sink: Sink,
     scratch: Longs,
 ) -> None:
-    """Walk the frequent antecedents that start with `item`, depth first."""
+    """Walk the frequent antecedents that start with `item`, depth first, from the step `resume` on."""
     longest, width = min(query.max_antecedent_size, len(ranks) + 1, _LONGEST), len(gathered.own)
     vectors = Matrix(take(scratch, longest * width, gathered.own), width)
     antecedent, slots = take(scratch, longest, np.int32), take(scratch, longest, np.int64)
     is_used = take(scratch, len(ranks), np.int8)
     fill(is_used, 0)
     copy(gathered.own, column(vectors, 0))
-    antecedent[0], size, slot = item, 1, 0
+    antecedent[0], size, slot, step = item, 1, 0, signed(0)
     _offer_alternatives(
-        antecedent[:1], column(vectors, 0), gathered, ranks, is_used, query, frequentness, sink, scratch
+        antecedent[:1],
+        column(vectors, 0),
+        (step, resume),
+        gathered,
+        ranks,
+        is_used,
+        query,
+        frequentness,
+        sink,
+        scratch,
     )
     while size > 1 or (slot < len(ranks) and longest > 1):
         if slot == len(ranks) or size == longest:
@@ -85,9 +97,18 @@ def _grow_antecedents(
             vector = column(vectors, size)
             keep(column(vectors, size - 1), gathered, slot, vector)
             antecedent[size], slots[size], is_used[slot] = ranks[slot], slot, 1
-            size += 1
+            size, step = size + 1, step + _STEPS
             _offer_alternatives(
-                antecedent[:size], vector, gathered, ranks, is_used, query, frequentness, sink, scratch
+                antecedent[:size],
+                vector,
+                (step, resume),
+                gathered,
+                ranks,
+                is_used,
+                query,
+                frequentness,
+                sink,
+                scratch,
             )
         slot += 1
 
@@ -96,6 +117,7 @@ def _grow_antecedents(
 def _offer_alternatives(
     antecedent: Ints,
     vector: Array,
+    steps: tuple[int, int],
     gathered: Gathered,
     ranks: Ints,
     is_used: Array,
@@ -107,12 +129,17 @@ def _offer_alternatives(
     """List what one antecedent may have as an alternative, the most frequent first, and choose among them."""
     checkpoint(sink)
     mark, count = scratch[TOP], measure(vector)[0]
-    longest = min(query.max_alternative_size, _LONGEST)
+    first_step, resume = steps
+    if first_step + _STEPS <= resume or not may_rank(sink, sort_key(query, count, count, 0.0, NOISE, sink)):
+        return
+    longest, done = min(query.max_alternative_size, _LONGEST), max(resume - first_step, 0)
     room = len(ranks) if longest == 1 else len(scratch) // (8 * longest)
     members = Matrix(take(scratch, room * longest, np.int32), longest)
     sizes, counts = take(scratch, room, np.int32), take(scratch, room, np.float64)
     chosen = take(scratch, min(query.max_alternatives, DEEPEST + 2), np.int32)
-    offer = Offer(antecedent, count, vector, gathered, ranks, is_used, members, sizes, chosen)
+    offer = Offer(
+        antecedent, count, vector, gathered, ranks, is_used, members, sizes, chosen, first_step, done
+    )
     size = _list_alternatives(offer, query, counts, sink, scratch)
     candidates = Candidates(take(scratch, size, np.int32), take(scratch, size, np.float64))
     order_by_falling(counts[:size], candidates.numbers)

@@ -10,7 +10,17 @@ from pannier.kernels.counting.layout import Layout, Piece
 from pannier.kernels.counting.occurrences import Partners, new_counters, pair_counts
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import TOP, take
-from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, record, reserve
+from pannier.kernels.runtime.sink import (
+    Field,
+    Sink,
+    admit,
+    bar,
+    checkpoint,
+    may_rank,
+    record,
+    reserve,
+    sum_as_key,
+)
 from pannier.kernels.runtime.sorting import SPARE, order_by_falling, sort_into
 from pannier.model.arrays import Ints, Longs
 
@@ -86,7 +96,8 @@ def _choose(
         fits = slot + wanted - depth <= len(partners.items)
         for at in range(slot, slot + wanted - depth if fits else slot):
             best += partners.counts[at]
-        if not fits or best < max(query.sum_floor, bar(sink)):
+        key = sum_as_key(sink, best), 0.0, 0.0
+        if not fits or best < query.sum_floor or not may_rank(sink, key):
             depth -= 1
             continue
         checkpoint(sink)
@@ -99,7 +110,7 @@ def _choose(
                 count,
             )
             depth += 1
-        elif admit(sink, best, 1):
+        elif admit(sink, key, 1):
             for at in range(wanted):
                 places[at] = query.places[partners.items[chosen[at]]]
             start = reserve(sink, wanted)

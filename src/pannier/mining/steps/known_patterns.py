@@ -8,7 +8,7 @@ import numpy as np
 from pannier.execution.branches import Branches, roots_of
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import Job
-from pannier.execution.ordering import descending
+from pannier.execution.keys import descending
 from pannier.kernels.counting.known_patterns import CountRecord, Patterns, count_patterns
 from pannier.mining.steps.arguments import pick_lists, sorted_within
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy

@@ -6,6 +6,7 @@ from pannier.kernels.stats.fisher import FisherTable, fill_log_fisher_less, fish
 from pannier.mining.steps.arguments import as_counts
 from pannier.model.arrays import Array, Reals, tidy
 from pannier.model.catalog import Catalog
+from pannier.model.thresholds import POSSIBLE
 
 Figures = dict[str, Array]
 
@@ -15,8 +16,19 @@ def count_figures(catalog: Catalog, counts: Reals) -> Figures:
 
 
 def itemset_figures(catalog: Catalog, counts: Reals, variances: Reals) -> Figures:
-    spread = {"count_sd": np.sqrt(np.maximum(variances, 0))} if catalog.is_uncertain else {}
+    spread = {"count_sd": np.sqrt(_steady(variances, counts))} if catalog.is_uncertain else {}
     return count_figures(catalog, counts) | spread
+
+
+def _steady(variances: Reals, counts: Reals) -> Reals:
+    """Without the digits that depend on the order of summation.
+
+    A variance is the count less a sum of squares, so it is no more exact than the count.
+    """
+    unit = np.maximum(np.maximum(variances * 2.0**-36, counts * 2.0**-43), POSSIBLE)
+    unit = np.ldexp(1.0, np.frexp(unit)[1])
+    steady: Reals = np.rint(np.maximum(variances, 0) / unit) * unit
+    return steady
 
 
 def lift_of(catalog: Catalog, counts: Reals, antecedents: Reals, consequents: Reals) -> Reals:
