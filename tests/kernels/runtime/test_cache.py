@@ -71,13 +71,28 @@ def files(package):
 
 def test_an_edit_is_noticed_and_the_stale_files_go(copy):
     assert ask(copy, ["int64", "float64"]) == ([7, 7], 2)
-    for left_behind in ("old.mine-12.py311.nbi", "old.mine-12.py311.1.nbc", "0-killed-0.0.nbt"):
-        files(copy)[0].with_name(left_behind).touch()
+    files(copy)[0].with_suffix(".killed.nbt").touch()
     (copy / "kernels/below/callee.py").write_text(CALLEE.format(2))
     assert ask(copy) == ([14], 1)
     (copy / "model/constants.py").write_text("OFFSET = 1")
     assert ask(copy) == ([15], 1)
     assert len(files(copy)) == 1
+
+
+def test_an_edit_to_a_module_that_is_not_imported_compiles_nothing(copy):
+    assert ask(copy) == ([7], 1)
+    (copy / "kernels/below/other.py").write_text(CALLEE.format(2))
+    assert ask(copy) == ([7], 0)
+
+
+@pytest.mark.parametrize(
+    "statement", ["from pannier.kernels.below import deep", "from pannier.kernels.below import (\n deep,\n)"]
+)
+def test_an_edit_is_noticed_through_other_modules(copy, statement):
+    (copy / "kernels/below/callee.py").write_text(f"{statement}\n" + CALLEE.format("deep.FACTOR"))
+    for factor in (2, 3):
+        (copy / "kernels/below/deep.py").write_text(f"FACTOR = {factor}")
+        assert ask(copy) == ([7 * factor], 1)
 
 
 def test_damaged_files_are_misses_that_heal(copy):

@@ -41,7 +41,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     """The files of one kernel. Numba calls these methods for each new signature."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._kernel = f"{function.__module__}.{function.__qualname__}"
+        self._module, self._name = function.__module__, function.__qualname__
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         name = self._file_name(signature, context)
@@ -59,7 +59,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         # Code that holds an address suits this process alone. After an upgrade under a running process,
         # its modules may be a mix of both versions.
-        if compiled.library.has_dynamic_globals or _current_version() != _VERSION:
+        if compiled.library.has_dynamic_globals or _read_sources() != _SOURCES:
             return
         name = self._file_name(signature, compiled.target_context)
         # The annotation is a listing for debugging, with the path of the source.
@@ -67,7 +67,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         for folder in _folders():
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
-                _remove_other_versions(folder)
+                _remove_other_versions(folder / name)
                 _write_whole(folder / name, _checksum(name, content) + content)
                 return
         _announce(_EVERY_RUN)
@@ -76,16 +76,33 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         python = sys.implementation.cache_tag, getattr(sys, "abiflags", "")
         processor = context.codegen().magic_tuple(), has_fast_extract()
         settings = [getattr(numba.config, name) for name in _SETTINGS]
-        key = repr((self._kernel, signature, python, processor, settings))
-        return f"{_VERSION}-{self._kernel.rpartition('.')[2]}-{_digest(key.encode())}.nbk"
+        key = repr((signature, python, processor, settings)).encode()
+        kernel = f"{self._module.removeprefix('pannier.kernels.')}.{self._name}"
+        return f"{kernel}-{_version(self._module)}-{_digest(key)}.nbk"
 
 
-def _current_version() -> str:
-    """A digest of the compiler's version, the kernels' sources, and the modules that those import."""
-    sources = b"".join(path.read_bytes() for path in sorted(_KERNELS.rglob("*.py")))
-    imported = sorted(set(re.findall(rb"^from pannier\.model(?:\.| import )(\w+)", sources, re.MULTILINE)))
-    sources += b"".join((_KERNELS.parent / "model" / f"{name.decode()}.py").read_bytes() for name in imported)
-    return _digest(f"{numba.__version__} {llvmlite.__version__}".encode() + sources)
+def _read_sources() -> dict[str, bytes]:
+    """The modules that a kernel can import, by name."""
+    paths = [*_KERNELS.rglob("*.py"), *_KERNELS.with_name("model").glob("*.py")]
+    names = (".".join(path.relative_to(_KERNELS.parents[1]).with_suffix("").parts) for path in paths)
+    return {name: path.read_bytes() for name, path in zip(names, paths, strict=True)}
+
+
+@cache
+def _imports(module: str) -> set[str]:
+    found = re.findall(r"^from (pannier\S+) import (\([^)]*|.*)", _SOURCES[module].decode(), re.MULTILINE)
+    inner = {f"{outer}.{name}" for outer, names in found for name in re.findall(r"\w+", names)}
+    return _SOURCES.keys() & (inner | {outer for outer, _ in found})
+
+
+@cache
+def _version(module: str) -> str:
+    """A digest of the compiler's version, a module's source, and all that it imports, directly or not."""
+    reached = [module]
+    for each in reached:
+        reached += sorted(_imports(each) - set(reached))
+    compiler = f"{numba.__version__} {llvmlite.__version__}".encode()
+    return _digest(compiler + b"".join(_SOURCES[each] for each in reached))
 
 
 def _digest(content: bytes) -> str:
@@ -96,7 +113,7 @@ def _checksum(name: str, content: bytes) -> bytes:
     return hashlib.sha256(name.encode() + content).digest()
 
 
-_VERSION = _current_version()
+_SOURCES = _read_sources()
 
 
 @cache
@@ -115,9 +132,10 @@ def _is_writable(folder: Path) -> bool:
     return False
 
 
-def _remove_other_versions(folder: Path) -> None:
-    for path in folder.glob("*.nb?"):  # whole files, temporary ones, and those of Numba's own cache
-        if not path.name.startswith(_VERSION):
+def _remove_other_versions(current: Path) -> None:
+    kernel, version, _ = current.name.split("-")
+    for path in current.parent.glob(f"{kernel}-*"):
+        if not path.name.startswith(f"{kernel}-{version}"):
             with suppress(OSError):
                 path.unlink()
 
