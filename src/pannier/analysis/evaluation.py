@@ -12,9 +12,9 @@ from pannier.execution.branches import Scope, open_branches
 from pannier.execution.job import Job
 from pannier.mining.exclusive import pair_figures
 from pannier.mining.steps import result_columns
-from pannier.mining.steps.arguments import pick_lists
 from pannier.mining.steps.known_patterns import Counter, Itemsets, runs, sum_runs
-from pannier.mining.steps.result_columns import Figures
+from pannier.mining.steps.lists import pick_lists
+from pannier.mining.steps.result_columns import Measures
 from pannier.model.arrays import Longs, Reals, offsets_of
 from pannier.model.results import Kind, kind_of
 
@@ -49,7 +49,7 @@ def evaluate(
         counter = Counter(job, catalog, open_branches(data, job, scope))
         if kind is Kind.ITEMSETS:
             counted = counter.count(itemsets, lefts)
-            measured = result_columns.itemset_figures(catalog, counted.count, counted.variance)
+            measured = result_columns.itemset_measures(catalog, counted.count, counted.variance)
         elif scope.looks_back:
             measured = _of_alternatives(counter, itemsets, lefts, by_row, kind)
         else:
@@ -57,9 +57,9 @@ def evaluate(
             if kind is Kind.EXCLUSIVE:
                 measured = pair_figures(data, job, ranks[: len(result)], ranks[len(result) :], joins, chance)
             elif kind is Kind.ASSOCIATION:
-                measured = result_columns.association_figures(catalog, joins, left, right)
+                measured = result_columns.association_measures(catalog, joins, left, right)
             else:
-                measured = result_columns.dissociation_figures(catalog, joins, left, right)
+                measured = result_columns.dissociation_measures(catalog, joins, left, right)
                 if not catalog.is_uncertain:
                     measured["p_value"] = np.exp(result_columns.log_fisher(joins, left, right, len(data)))
     evaluated = result.select(names).with_columns(
@@ -85,13 +85,13 @@ def _two_sides(counter: Counter, itemsets: Itemsets, rules: int) -> tuple[Reals,
 
 def _of_alternatives(
     counter: Counter, itemsets: Itemsets, antecedents: Longs, by_row: Longs, kind: Kind
-) -> Figures:
+) -> Measures:
     starts, stops, sizes = by_row[:-1], by_row[1:], np.diff(by_row)
     whole = counter.count(itemsets, antecedents, starts, stops)
     each, owners = runs(starts, sizes), np.repeat(antecedents, sizes)
     if kind is Kind.DRMUD:
         summed = sum_runs(counter.count(itemsets, owners, each, each + 1).covered, sizes)
-        return result_columns.drmud_figures(counter.catalog, whole.covered, whole.count, summed)
+        return result_columns.drmud_measures(counter.catalog, whole.covered, whole.count, summed)
     # With a rule's alternatives listed twice over, all but any one of them are a run.
     twice = np.concatenate([antecedents, runs(np.repeat(starts, 2), np.repeat(sizes, 2))])
     after = each + np.repeat(starts - len(antecedents), sizes) + 1
@@ -100,4 +100,4 @@ def _of_alternatives(
     ).covered
     worth = np.maximum(whole.covered - np.maximum.reduceat(fewer, starts - len(antecedents)), 0)
     anywhere = counter.count_any(itemsets, starts, stops)
-    return result_columns.disjunctive_figures(counter.catalog, whole.covered, whole.count, anywhere, worth)
+    return result_columns.disjunctive_measures(counter.catalog, whole.covered, whole.count, anywhere, worth)

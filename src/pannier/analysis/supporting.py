@@ -13,7 +13,7 @@ from pannier.execution.job import Job
 from pannier.execution.parts import map_parts
 from pannier.execution.workspace import Workspace
 from pannier.kernels.counting.one_itemset import fill_chances
-from pannier.mining.steps.arguments import pick_lists, sorted_within
+from pannier.mining.steps.lists import pick_lists, sorted_within
 from pannier.model.arrays import Ints, Longs, Reals, Rows
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column

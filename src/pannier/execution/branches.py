@@ -55,7 +55,7 @@ class Branches(Protocol):
         """Called on the job's threads."""
 
     def additive(self) -> "Branches":
-        """The same branches, with nothing left out, for a kernel whose figures add up across transactions."""
+        """The same branches, with nothing left out, for a kernel whose counts add up across transactions."""
 
 
 @singledispatch

@@ -1,4 +1,4 @@
-"""Association rules."""
+"""Association rules X ⇒ Y."""
 
 from functools import partial
 
@@ -11,9 +11,9 @@ from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.kernels.rules.association import AssociationQuery, AssociationRecord, mine_rules
 from pannier.mining.steps.arguments import Items, sides_allowed
-from pannier.mining.steps.constrained_sides import mine_sided
+from pannier.mining.steps.constrained_sides import mine_for_sides
 from pannier.mining.steps.lattice import Frequent, runs_of_nodes
-from pannier.mining.steps.result_columns import association_figures
+from pannier.mining.steps.result_columns import association_measures
 from pannier.model.arrays import Ints
 from pannier.model.catalog import Catalog
 from pannier.model.thresholds import at_least, minimum, number, optional_whole
@@ -65,7 +65,7 @@ def association_rules(
     )
     with Job(threads, progress) as job:
         on_the_way = limit.on_the_way("frequent itemsets", _FEWER_ITEMSETS)
-        frequent, sides = mine_sided(job, data, least, max_size, query.sides, on_the_way)
+        frequent, sides = mine_for_sides(job, data, least, max_size, query.sides, on_the_way)
         query, lattice, collector = query._replace(sides=sides), frequent.lattice, Collector(job, limit)
         unions = runs_of_nodes(1, len(frequent) + 1, max(len(frequent) // (16 * job.threads), 2048))
         batches = collector.run(
@@ -85,9 +85,9 @@ def _build(
 ) -> pl.DataFrame:
     antecedents, consequents = rules.antecedent.astype(np.int64), rules.consequent.astype(np.int64)
     counts = frequent.lattice.counts
-    figures = association_figures(catalog, rules.count.copy(), counts[antecedents], counts[consequents])
+    measures = association_measures(catalog, rules.count.copy(), counts[antecedents], counts[consequents])
     if with_probability:
-        figures["probability"] = frequent.probabilities[rules.union.astype(np.int64)]
+        measures["probability"] = frequent.probabilities[rules.union.astype(np.int64)]
     return pl.DataFrame(
-        {"antecedent": frequent.column(antecedents), "consequent": frequent.column(consequents)} | figures
+        {"antecedent": frequent.column(antecedents), "consequent": frequent.column(consequents)} | measures
     )

@@ -14,16 +14,10 @@ from pannier.execution.workspace import Batch
 from pannier.kernels.rules.alternatives import DisjunctiveQuery, DisjunctiveRecord
 from pannier.kernels.rules.association import LEFT
 from pannier.kernels.rules.disjunctive import mine_disjunctive
-from pannier.mining.steps.arguments import (
-    Items,
-    frequentness_asked,
-    gather_lists,
-    pick_lists,
-    sides_allowed,
-    sorted_within,
-)
+from pannier.mining.steps.arguments import Items, frequentness_asked, sides_allowed
 from pannier.mining.steps.known_patterns import Counter, Itemsets, runs
-from pannier.mining.steps.result_columns import disjunctive_figures, lift_of
+from pannier.mining.steps.lists import gather_lists, pick_lists, sorted_within
+from pannier.mining.steps.result_columns import disjunctive_measures, lift_of
 from pannier.mining.steps.top_disjunctive import search_top
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.catalog import Catalog
@@ -150,7 +144,7 @@ def _itemsets(rules: DisjunctiveRecord, lists: Ints) -> tuple[Itemsets, Longs]:
 
 
 def _count_alternatives_anywhere(counter: Counter, batches: list[Batch]) -> None:
-    """Fill in the one figure that a branch cannot tell, for a bounded number of rules at a time."""
+    """Fill in the one count that a branch cannot tell, for a bounded number of rules at a time."""
     waiting: list[tuple[Reals, Itemsets, Longs]] = []
     for batch in batches:
         rules = batch.read(DisjunctiveRecord)
@@ -181,13 +175,13 @@ def _build(catalog: Catalog, with_probability: bool, rules: DisjunctiveRecord, l
     def spelt(numbers: Longs) -> pl.Series:
         return itemset_column(catalog.labels, *pick_lists(places, offsets, numbers))
 
-    figures = disjunctive_figures(
+    measures = disjunctive_measures(
         catalog, rules.count, rules.antecedent_count, rules.anywhere, rules.least_worth
     )
     if with_probability:
-        figures["probability"] = rules.probability.copy()
+        measures["probability"] = rules.probability.copy()
     patterns = {
         "antecedent": spelt(by_rule[:-1]),
         "alternatives": list_column(offsets_of(counts), spelt(alternatives)),
     }
-    return pl.DataFrame(patterns | figures)
+    return pl.DataFrame(patterns | measures)

@@ -16,10 +16,11 @@ from pannier.kernels.dissociation.splits import PLAIN_FIELDS, DissociationRecord
 from pannier.kernels.itemsets import perfect_extensions
 from pannier.kernels.itemsets.probabilistic import Frequentness
 from pannier.kernels.stats.fisher import FisherTable, fisher_table
-from pannier.mining.steps.arguments import frequentness_of, repeated
+from pannier.mining.steps.arguments import frequentness_of
 from pannier.mining.steps.border_walk import walk_levels
 from pannier.mining.steps.lattice import Frequent, link, mine_tree
-from pannier.mining.steps.result_columns import dissociation_figures, log_fisher
+from pannier.mining.steps.lists import repeated
+from pannier.mining.steps.result_columns import dissociation_measures, log_fisher
 from pannier.model.arrays import Ints, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
@@ -151,20 +152,20 @@ def _build(
         antecedents[reversed_rows].copy(),
     )
     each_way = partial(repeated, times=times, total=rows)
-    figures = dissociation_figures(
+    measures = dissociation_measures(
         catalog, each_way(rules.join), counts.take(antecedents), counts.take(consequents)
     )
     if not catalog.is_uncertain:
         logs = log_fisher(rules.join, counts.take(larger), counts.take(smaller), catalog.transactions, fisher)
         p_values = each_way(np.exp(logs))
-        figures |= {"p_value": p_values, "p_adjusted": np.minimum(p_values * tests, 1)}
+        measures |= {"p_value": p_values, "p_adjusted": np.minimum(p_values * tests, 1)}
     if with_probabilities:
         joins = tidy(rules.probability) if catalog.is_uncertain else np.ones(len(times))
-        figures |= {
+        measures |= {
             "antecedent_probability": frequent.probabilities[antecedents],
             "consequent_probability": frequent.probabilities[consequents],
             "join_probability": each_way(joins),
         }
     return pl.DataFrame(
-        {"antecedent": frequent.column(antecedents), "consequent": frequent.column(consequents)} | figures
+        {"antecedent": frequent.column(antecedents), "consequent": frequent.column(consequents)} | measures
     )

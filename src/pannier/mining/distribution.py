@@ -1,4 +1,4 @@
-"""The whole distribution of one itemset's count."""
+"""The whole distribution of one itemset's count, which is Poisson binomial."""
 
 import math
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""DRMUD, the Disjunctive Rules Miner from Uncertain Databases, as published."""
+"""DRMUD, Alharbi's Disjunctive Rules Miner from Uncertain Databases, as published."""
 
 from functools import partial
 
@@ -11,8 +11,8 @@ from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.kernels.rules.drmud import DrmudQuery, DrmudRecord, mine_drmud
-from pannier.mining.steps.arguments import gather_lists
-from pannier.mining.steps.result_columns import drmud_figures
+from pannier.mining.steps.lists import gather_lists
+from pannier.mining.steps.result_columns import drmud_measures
 from pannier.model.arrays import Ints
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
@@ -76,5 +76,5 @@ def _build(catalog: Catalog, alternatives: int, rules: DrmudRecord, lists: Ints)
         "alternatives": list_column(offsets, itemset_column(catalog.labels, singly, places)),
     }
     return pl.DataFrame(
-        patterns | drmud_figures(catalog, rules.count, catalog.counts[antecedents], rules.summed)
+        patterns | drmud_measures(catalog, rules.count, catalog.counts[antecedents], rules.summed)
     )

@@ -16,7 +16,7 @@ from pannier.execution.ordering import Records, best_first
 from pannier.kernels.chance.pairs import PairQuery, PairRecord, fill_tests, mine_exclusive
 from pannier.kernels.stats.fisher import fisher_table
 from pannier.mining.steps.arguments import as_counts
-from pannier.mining.steps.result_columns import Figures
+from pannier.mining.steps.result_columns import Measures
 from pannier.model.arrays import Array, Ints, Reals, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
@@ -103,18 +103,18 @@ def _build(catalog: Catalog, pairs: int, records: PairRecord, lists: Ints) -> pl
     in_order = catalog.places[rarer] < catalog.places[commoner]
     a, b = np.where(in_order, rarer, commoner), np.where(in_order, commoner, rarer)
     surprises = records.surprise
-    figures = _figures(catalog, catalog.counts[a], catalog.counts[b], records.join, records.chance)
+    measures = _figures(catalog, catalog.counts[a], catalog.counts[b], records.join, records.chance)
     columns = {
         "item_a": catalog.labels.gather(catalog.places[a]),
         "item_b": catalog.labels.gather(catalog.places[b]),
-        **figures,
+        **measures,
         "p_value": np.exp(-surprises),
         "p_adjusted": np.exp(np.minimum(math.log(pairs) - surprises, 0)),
     }
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def _figures(catalog: Catalog, counts_a: Reals, counts_b: Reals, joins: Reals, chances: Reals) -> Figures:
+def _figures(catalog: Catalog, counts_a: Reals, counts_b: Reals, joins: Reals, chances: Reals) -> Measures:
     return {
         "count_a": as_counts(catalog, counts_a),
         "count_b": as_counts(catalog, counts_b),
@@ -124,7 +124,7 @@ def _figures(catalog: Catalog, counts_a: Reals, counts_b: Reals, joins: Reals, c
     }
 
 
-def pair_figures(data: Transactions, job: Job, a: Array, b: Array, joins: Reals, chance: str) -> Figures:
+def pair_figures(data: Transactions, job: Job, a: Array, b: Array, joins: Reals, chance: str) -> Measures:
     """The columns of given pairs of ranks, for `evaluate`. An item that the data lacks has the next rank.
 
     Uncertain data has no test, and its chance is that of independent items.
@@ -144,5 +144,5 @@ def pair_figures(data: Transactions, job: Job, a: Array, b: Array, joins: Reals,
         ]
         job.map(lambda run: job.workspace().call(fill_tests, query, model, run), runs, "Testing")
         fields[:, seen] = np.hstack(runs)
-    figures = _figures(catalog, counts[a], counts[b], joins, tidy(records.chance))
-    return figures | {"p_value": np.exp(-records.surprise)}
+    measures = _figures(catalog, counts[a], counts[b], joins, tidy(records.chance))
+    return measures | {"p_value": np.exp(-records.surprise)}

@@ -1,4 +1,4 @@
-"""Frequent itemsets: by count, by expected count, or by the probability of being frequent."""
+"""Frequent itemsets by Eclat: by count, by expected count, or by Bernecker's frequentness probability."""
 
 from collections import namedtuple
 from collections.abc import Iterator
@@ -15,16 +15,17 @@ from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.kernels.itemsets import perfect_extensions
 from pannier.kernels.itemsets.eclat import mine_itemsets
-from pannier.kernels.itemsets.expand import spell_cubes
+from pannier.kernels.itemsets.expand import expand_hypercubes
 from pannier.kernels.itemsets.perfect_extensions import (
     CERTAIN_FIELDS,
     PROBABILITY_STEPS,
     ItemsetQuery,
     ItemsetRecord,
 )
-from pannier.mining.steps.arguments import Items, frequentness_asked, repeated
+from pannier.mining.steps.arguments import Items, frequentness_asked
 from pannier.mining.steps.containing import scope_containing
-from pannier.mining.steps.result_columns import itemset_figures
+from pannier.mining.steps.lists import repeated
+from pannier.mining.steps.result_columns import itemset_measures
 from pannier.model.arrays import Array, Ints, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
@@ -203,14 +204,14 @@ def _build(job: Job, catalog: Catalog, least: Minimum, records: ItemsetRecord, l
     offsets = np.empty(rows.sum() + 1, np.int64)
     places = np.empty(rows @ sizes, np.uint32)
     job.workspace().call(
-        spell_cubes, starts, sizes, rows, lists.view(np.uint32), len(catalog), offsets, places
+        expand_hypercubes, starts, sizes, rows, lists.view(np.uint32), len(catalog), offsets, places
     )
-    figures = itemset_figures(catalog, records.count, records.variance)
+    measures = itemset_measures(catalog, records.count, records.variance)
     if least.probability is not None:
-        figures["probability"] = tidy(records.probability) if catalog.is_uncertain else np.ones(len(rows))
+        measures["probability"] = tidy(records.probability) if catalog.is_uncertain else np.ones(len(rows))
     itemsets = {"itemset": itemset_column(catalog.labels, offsets, places)}
     return pl.DataFrame(
-        itemsets | {name: repeated(values, rows, len(offsets) - 1) for name, values in figures.items()}
+        itemsets | {name: repeated(values, rows, len(offsets) - 1) for name, values in measures.items()}
     )
 
 

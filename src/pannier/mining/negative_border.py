@@ -1,4 +1,4 @@
-"""The negative border."""
+"""The negative border (Mannila and Toivonen, 1997): the smallest itemsets that are not frequent."""
 
 from functools import partial
 from typing import NamedTuple
@@ -14,9 +14,9 @@ from pannier.execution.ordering import Records, best_first
 from pannier.execution.workspace import Batch
 from pannier.kernels.dissociation.border_walk import BorderRecord, Walk
 from pannier.kernels.runtime.sink import Field
-from pannier.mining.steps.arguments import gather_lists
 from pannier.mining.steps.border_walk import walk_levels
-from pannier.mining.steps.result_columns import count_figures
+from pannier.mining.steps.lists import gather_lists
+from pannier.mining.steps.result_columns import count_measures
 from pannier.model.arrays import Ints, Reals
 from pannier.model.catalog import Catalog
 from pannier.model.lists import itemset_column
@@ -82,5 +82,5 @@ def _spelt(catalog: Catalog, counts: Reals, ranks: Ints) -> Batch:
 def _build(catalog: Catalog, records: _Listed, lists: Ints) -> pl.DataFrame:
     spelt = gather_lists(lists.view(np.uint32), records.start, records.size.astype(np.int64))
     return pl.DataFrame(
-        {"itemset": itemset_column(catalog.labels, *spelt)} | count_figures(catalog, records.count)
+        {"itemset": itemset_column(catalog.labels, *spelt)} | count_measures(catalog, records.count)
     )

@@ -16,7 +16,14 @@ from pannier.cluster.shuffle.projection import NO_SIEVE, Plan, project, weigh
 from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
 from pannier.execution.job import Job
-from pannier.kernels.counting.projection import Cut, Sieve, Spans, copy_spans, count_pairs, weigh_branches
+from pannier.kernels.counting.projection import (
+    Cut,
+    PairFilter,
+    Spans,
+    copy_spans,
+    count_pairs,
+    weigh_branches,
+)
 from pannier.kernels.runtime.sink import Cancelled
 
 
@@ -45,7 +52,7 @@ def test_a_group_gets_what_its_branches_need(chances, choice, looks_back, cells,
     ranks, rows, part = len(data.catalog), as_dicts(data.rows), Part(pack(data.rows), None)
     scope = Scope(choice.draw(st.integers(0, ranks - 1)), looks_back)
     floors = np.array(choice.draw(st.lists(st.integers(1, 4), min_size=ranks, max_size=ranks)), float)
-    sieve = Sieve(np.zeros(cells), ranks, floors) if cells else NO_SIEVE
+    sieve = PairFilter(np.zeros(cells), ranks, floors) if cells else NO_SIEVE
     if cells:
         count_pairs(data.rows, scope.first, sieve, np.zeros(1, np.int64))
     weights = Weights(*weigh(part, Parcel.of(scope), Parcel.of(sieve), ranks), scope, data.catalog)
@@ -77,7 +84,7 @@ def test_a_group_gets_what_its_branches_need(chances, choice, looks_back, cells,
 def test_the_passes_that_are_quadratic_in_a_row_can_be_stopped():
     rows, stop = Transactions.from_baskets([[1, 2]]).rows, np.ones(1, np.int64)
     sieve, spans = (
-        Sieve(np.zeros(4), 2, np.ones(2)),
+        PairFilter(np.zeros(4), 2, np.ones(2)),
         Spans(np.zeros(1, np.int64), np.full(1, 2, np.int32), 0, 1),
     )
     for run in (

@@ -9,7 +9,7 @@ from pannier.cluster.runtime.tasks import Tasks
 from pannier.cluster.shuffle.projection import rows_of
 from pannier.cluster.transactions import ClusterTransactions, Part
 from pannier.execution.branches import Scope
-from pannier.kernels.counting.projection import Sieve, count_pairs
+from pannier.kernels.counting.projection import PairFilter, count_pairs
 from pannier.model.arrays import Reals
 
 NEARLY = 1 - 1e-9  # the kernel adds the same chances in another order
@@ -29,14 +29,14 @@ def sieve_of(
     wanted = min(_CELLS_FOR_A_FREQUENT_PAIR * pairs / floor, matter**2, _MOST_CELLS)
     cells = 1 << int(max(wanted - 1, 1)).bit_length()
     stride = matter if cells >= matter**2 else int(cells * _GOLDEN) | 1
-    empty, sent = tasks.send(Sieve(np.empty(0), stride, floors)), tasks.send(scope)
+    empty, sent = tasks.send(PairFilter(np.empty(0), stride, floors)), tasks.send(scope)
     counts = tasks.fold(sum, [tasks.submit(_count, part, sent, empty, cells) for part in data.parts])
     is_worth_it = tasks.results([tasks.submit(_holds_back_most, counts, floor)], "Counting pairs")[0]
     return tasks.submit(_filled, empty, counts) if is_worth_it else None
 
 
 def _count(part: Part, scope: Parcel, empty: Parcel, cells: int) -> Reals:
-    sieve: Sieve = empty.contents._replace(cells=np.zeros(cells))
+    sieve: PairFilter = empty.contents._replace(cells=np.zeros(cells))
     with worker_job() as job:
         count_pairs(rows_of(part, scope.contents), scope.contents.first, sieve, job.stop)
     return sieve.cells

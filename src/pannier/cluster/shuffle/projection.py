@@ -13,10 +13,10 @@ from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
 from pannier.execution.job import Job
 from pannier.execution.parts import split_rows
-from pannier.kernels.counting.projection import Cut, Sieve, Spans, copy_spans, list_spans, weigh_branches
+from pannier.kernels.counting.projection import Cut, PairFilter, Spans, copy_spans, list_spans, weigh_branches
 from pannier.model.arrays import Array, Longs, Rows, offsets_of
 
-NO_SIEVE = Sieve(np.empty(0), 0, np.empty(0))
+NO_SIEVE = PairFilter(np.empty(0), 0, np.empty(0))
 
 
 class Plan(NamedTuple):
@@ -63,7 +63,7 @@ def project(number: int, part: Part, plan: Parcel, sieve: Parcel) -> Iterator[Pa
             yield block
 
 
-def spans_of(job: Job, rows: Rows, spans: Spans, ranks: int, sieve: Sieve) -> Packed:
+def spans_of(job: Job, rows: Rows, spans: Spans, ranks: int, sieve: PairFilter) -> Packed:
     """New rows, each what its branches need of a run of the entries of the old."""
     sizes = spans.sizes.copy()
     items = np.empty(sizes.sum(), np.uint16 if ranks <= 1 << 16 else np.uint32)

@@ -1,4 +1,4 @@
-"""Counting on columns: see `lanes` for what a column is."""
+"""Intersecting and counting columns. A column says which transactions hold an item: see `runtime.simd`."""
 
 from typing import NamedTuple
 

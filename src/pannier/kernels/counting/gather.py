@@ -1,6 +1,8 @@
-"""The columns of chosen items over one item's branch, each in the form that is quicker to count with.
+"""Copying out the columns of some items, over just the transactions that hold one given item.
 
-A *vector* is a full column of the branch. The operations here combine one with a gathered column.
+The searches for rules count many combinations of those columns. A common item gets a full column, and a rare
+one a list of its rows. `overlap`, `keep` and `drop` combine either form with a *vector*: any full column over
+the same transactions.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Counting given patterns, each in the branch of its rarest item."""
+"""Counting patterns that are given. Each is counted in the transactions that hold its rarest item."""
 
 from typing import NamedTuple
 

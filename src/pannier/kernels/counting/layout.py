@@ -1,4 +1,4 @@
-"""The transactions turned on their side, so that the branch of any item opens at once."""
+"""The vertical layout: for each item, the transactions that hold it, which are called its *branch*."""
 
 from typing import NamedTuple
 

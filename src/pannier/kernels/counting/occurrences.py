@@ -1,4 +1,4 @@
-"""The rows that hold an itemset, as a list of occurrences, and the items that it meets there."""
+"""Counting on sparse data: given a list of the rows that hold an itemset, tally the other items in them."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,7 @@
-"""The part of each row that a branch needs, for searches on other machines."""
+"""Cutting rows down before they are sent to the worker that searches an item's branch.
+
+That search needs only the rows that hold the item, and in them only the items that often meet it.
+"""
 
 from typing import NamedTuple
 
@@ -15,10 +18,10 @@ class Cut(NamedTuple):
     looks_back: bool
 
 
-class Sieve(NamedTuple):
+class PairFilter(NamedTuple):
     """Counts of pairs of ranks. Several pairs may share a cell, so each is an upper bound.
 
-    An empty sieve passes every pair.
+    An empty filter passes every pair.
     """
 
     cells: Reals
@@ -38,32 +41,34 @@ class Spans(NamedTuple):
 
 
 @kernel
-def count_pairs(rows: Rows, first: int, sieve: Sieve, stop: Longs) -> None:
-    """Add each row's pairs of ranks from `first` to the sieve."""
+def count_pairs(rows: Rows, first: int, pair_filter: PairFilter, stop: Longs) -> None:
+    """Add each row's pairs of ranks from `first` to the filter."""
     for row in range(len(rows.offsets) - 1):
         begin, end = _from_rank(rows, row, first)
         for rarer in range(begin, end):
             heed(stop)
             rank, chance = rows.items[unsigned(rarer)], _chance(rows, rarer)
             for entry in range(rarer + 1, end):
-                sieve.cells[_cell(sieve, rank, rows.items[unsigned(entry)])] += chance * _chance(rows, entry)
+                pair_filter.cells[_cell(pair_filter, rank, rows.items[unsigned(entry)])] += chance * _chance(
+                    rows, entry
+                )
 
 
 @kernel
 def weigh_branches(
-    rows: Rows, cut: Cut, sieve: Sieve, occurrences: Longs, entries: Longs, stop: Longs
+    rows: Rows, cut: Cut, pair_filter: PairFilter, occurrences: Longs, entries: Longs, stop: Longs
 ) -> None:
-    """Add to each rank the rows of its branch, and the entries in them that pass the sieve."""
+    """Add to each rank the rows of its branch, and the entries in them that pass the filter."""
     for row in range(len(rows.offsets) - 1):
         begin, end = _from_rank(rows, row, cut.first)
         for own in range(begin, end):
             root, start = rows.items[unsigned(own)], begin if cut.looks_back else own
             size = end - start
-            if len(sieve.cells):
+            if len(pair_filter.cells):
                 heed(stop)
                 size = 0
                 for entry in range(start, end):
-                    size += _needs(sieve, root, rows.items[unsigned(entry)])
+                    size += _needs(pair_filter, root, rows.items[unsigned(entry)])
             occurrences[unsigned(root)] += 1
             entries[unsigned(root)] += size
 
@@ -88,7 +93,9 @@ def list_spans(rows: Rows, cut: Cut, group_of: Ints, cursors: Longs, starts: Lon
 
 
 @kernel
-def copy_spans(rows: Rows, spans: Spans, sieve: Sieve, items: Array, chances: Array, stop: Longs) -> int:
+def copy_spans(
+    rows: Rows, spans: Spans, pair_filter: PairFilter, items: Array, chances: Array, stop: Longs
+) -> int:
     """Copy what their branches need of the spans, and say how much. The sizes shrink to what was copied."""
     (starts, sizes, low, high), written = spans, 0
     for span in range(len(starts)):
@@ -107,10 +114,10 @@ def copy_spans(rows: Rows, spans: Spans, sieve: Sieve, items: Array, chances: Ar
             item = items[unsigned(written)] = rows.items[unsigned(entry)]
             if not is_bitmap(rows.chances):
                 chances[unsigned(written)] = rows.chances[unsigned(entry)]
-            is_needed = len(sieve.cells) == 0 or _needs(sieve, root, item)
+            is_needed = len(pair_filter.cells) == 0 or _needs(pair_filter, root, item)
             other = own + 1
             while has_more_roots and not is_needed and other < end and rows.items[unsigned(other)] < high:
-                is_needed, other = _needs(sieve, rows.items[unsigned(other)], item), other + 1
+                is_needed, other = _needs(pair_filter, rows.items[unsigned(other)], item), other + 1
             written += is_needed
         sizes[span] = written - before
     return written
@@ -130,11 +137,11 @@ def _chance(rows: Rows, entry: int) -> float:
 
 
 @inline
-def _cell(sieve: Sieve, rarer: int, other: int) -> int:
-    return unsigned((signed(rarer) * sieve.stride + signed(other)) & (len(sieve.cells) - 1))
+def _cell(pair_filter: PairFilter, rarer: int, other: int) -> int:
+    return unsigned((signed(rarer) * pair_filter.stride + signed(other)) & (len(pair_filter.cells) - 1))
 
 
 @inline
-def _needs(sieve: Sieve, root: int, item: int) -> bool:
-    count = sieve.cells[_cell(sieve, min(root, item), max(root, item))]
-    return bool((count >= sieve.floors[unsigned(root)]) | (item == root))
+def _needs(pair_filter: PairFilter, root: int, item: int) -> bool:
+    count = pair_filter.cells[_cell(pair_filter, min(root, item), max(root, item))]
+    return bool((count >= pair_filter.floors[unsigned(root)]) | (item == root))

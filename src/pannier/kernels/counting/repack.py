@@ -1,4 +1,4 @@
-"""Cutting columns down to the rows where a mask is possible."""
+"""Shortening columns to the rows that can hold an itemset, so that the search below it reads less."""
 
 from typing import Any
 

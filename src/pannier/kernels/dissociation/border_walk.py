@@ -1,8 +1,12 @@
-"""The walk up to a border, one size at a time.
+"""The search for dissociation rules (Morzy, DaWaK 2006), and for the negative border.
 
-A *level* holds the itemsets of one size that are not *low*, that is, lie above a threshold. An itemset
-with all its subsets in the level before is minimal if it is low. For dissociation rules the walk keeps to
-itemsets that split into two frequent sides, which passes to subsets too.
+Both need the smallest itemsets that are *low*: whose count is within a threshold. As in Apriori, the search
+goes up one size at a time. A *level* holds the itemsets of one size that are not low. An itemset one larger
+is counted only if all its subsets are in the level. If it is low it is recorded, and otherwise it joins the
+next level.
+
+For dissociation rules, an itemset is counted only if it also splits into two frequent sides (see `splits`).
+If it cannot be split so, no superset can.
 """
 
 from typing import NamedTuple

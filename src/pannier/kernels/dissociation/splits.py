@@ -1,4 +1,7 @@
-"""The ways to split an itemset into two frequent sides, and the dissociation rules that they give."""
+"""The ways to split an itemset into two frequent sides X and Y.
+
+If the itemset is rare, each split gives Morzy's dissociation rule X ⇏ Y.
+"""
 
 from typing import NamedTuple
 
@@ -96,15 +99,15 @@ def keep_splittable(
 ) -> int:
     """Keep the `candidates` whose last rank can join one side of a split of `items`, and count them.
 
-    The two sides must then meet `least_chance` times by chance, a figure that only falls as they grow.
+    The two sides must then meet `least_chance` times by chance, a number that only falls as they grow.
     `marks` is all 0 by rank, before and after.
     """
-    counts, doubtful = lattice.counts, len(candidates)
+    counts, undecided = lattice.counts, len(candidates)
     least = least_chance * counts[ROOT]
     for at in range(len(candidates)):
         marks[lasts[candidates[at]]] = 1
     split = _advance(lattice, items, splitter, _start(lattice, items, splitter))
-    while split >= 0 and doubtful:
+    while split >= 0 and undecided:
         left, right = splitter.lefts[split], splitter.rights[split]
         if right == ROOT and least <= 0:  # any item can be the right side by itself
             for at in range(len(candidates)):
@@ -112,9 +115,9 @@ def keep_splittable(
             break
         for side, other in ((right, left), (left, right)):
             grown = lattice.children[side + 1] - 1
-            while doubtful and grown >= lattice.children[side] and lattice.lasts[grown] > items[-1]:
+            while undecided and grown >= lattice.children[side] and lattice.lasts[grown] > items[-1]:
                 if counts[grown] * counts[other] >= least:
-                    doubtful -= int(marks[lattice.lasts[grown]])
+                    undecided -= int(marks[lattice.lasts[grown]])
                     marks[lattice.lasts[grown]] = 0
                 grown -= 1
         split = _advance(lattice, items, splitter, split)

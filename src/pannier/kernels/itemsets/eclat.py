@@ -1,4 +1,9 @@
-"""The search for frequent itemsets, in a layout of either kind."""
+"""Eclat (Zaki, Scalable Algorithms for Association Mining, 2000): the search for frequent itemsets.
+
+It grows an itemset one item at a time, depth first, and counts each extension in just the transactions that
+hold the itemset. Those are kept as columns on dense data (`eclat_dense`), and as lists on sparse data
+(`eclat_sparse`). On uncertain data a count is an expected one, and `probabilistic` can prune further.
+"""
 
 from pannier.kernels.counting.layout import Layout, Piece
 from pannier.kernels.itemsets.eclat_dense import mine_columns

@@ -1,4 +1,4 @@
-"""The itemset search on columns."""
+"""Eclat on dense data: the column of an itemset is the intersection of its items' columns."""
 
 from typing import NamedTuple
 

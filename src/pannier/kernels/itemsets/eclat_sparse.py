@@ -1,4 +1,8 @@
-"""The itemset search on occurrence lists, which turns to columns once a branch is dense."""
+"""Eclat on sparse data: an itemset has a list of the rows that hold it.
+
+One pass over those rows counts all its extensions, as in LCM's occurrence deliver (Uno et al., 2004). Where
+the rows that are left are dense, the search goes on in `eclat_dense`.
+"""
 
 import numpy as np
 
@@ -63,7 +67,7 @@ def mine_lists(
         branch = open_branch(layout, item, scratch)
         if not is_bitmap(branch.chances) and joins_given(query, item):
             weigh_by_last(branch, query.given[-1])
-        count, variance, probability = _figures(branch, frequentness, scratch)
+        count, variance, probability = _moments(branch, frequentness, scratch)
         if is_wanted(search, 1, count, probability, frequentness):
             node = first_node(search, item, count, variance, probability)
             _search_lists(search, frequentness, node, branch, counters, scratch)
@@ -126,7 +130,7 @@ def _search_lists(
     for at in range(start, kept):
         scratch[TOP] = mark
         rows = part_of(delivered, starts[at - start], occurrences[at])
-        count, variance, probability = _figures(rows, frequentness, scratch)
+        count, variance, probability = _moments(rows, frequentness, scratch)
         is_maximal = is_maximal and not is_likely(probability, frequentness)
         if (
             at >= earlier
@@ -147,7 +151,7 @@ def _is_perfect(branch: Branch, item: int, joint_count: float, occurrences: int,
 
 
 @inline
-def _figures(branch: Branch, frequentness: Frequentness | None, scratch: Longs) -> tuple[float, float, float]:
+def _moments(branch: Branch, frequentness: Frequentness | None, scratch: Longs) -> tuple[float, float, float]:
     """The count, its variance and the probability of the itemset that a branch belongs to."""
     if is_bitmap(branch.chances):
         return float(rows_in(branch)), 0.0, 1.0

@@ -1,8 +1,8 @@
-"""The steps that the itemset search takes alike on occurrence lists and on columns.
+"""The steps that Eclat takes alike on dense and on sparse data.
 
 An itemset grows only by items of a later rank, so each is met once, and in an order that depends on the
-data alone. For closed and maximal itemsets the search also looks back at the earlier ranks, which cannot
-extend an itemset here but can show that it is not one of that kind.
+data alone. For closed and maximal itemsets the search also *looks back*: it counts the earlier ranks too.
+They are never added, but one that always or often goes with an itemset shows it not to be closed or maximal.
 """
 
 from typing import NamedTuple

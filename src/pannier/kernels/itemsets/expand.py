@@ -1,4 +1,4 @@
-"""Spelling cubes out as itemsets."""
+"""Writing out the itemsets that a hypercube stands for: its required items, with any of its optional ones."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from pannier.model.arrays import Array, Longs
 
 
 @kernel
-def spell_cubes(
+def expand_hypercubes(
     starts: Longs,
     sizes: Longs,
     rows: Longs,
@@ -19,9 +19,9 @@ def spell_cubes(
     places: Array,
     scratch: Longs,
 ) -> None:
-    """Write so many itemsets of one size from the cube at each start, in lexicographic order.
+    """Write so many itemsets of one size from the hypercube at each start, in lexicographic order.
 
-    A bitmap over the cube says which of its items the itemset at hand has.
+    A bitmap over the hypercube says which of its items the itemset at hand has.
     """
     optional, chosen = take(scratch, longest + 1, np.uint32), take(scratch, longest, np.uint32)
     held = take(scratch, (longest + 63) >> 6, np.uint64)

@@ -1,4 +1,4 @@
-"""The frequent itemsets as a prefix tree, from which rules take their sides."""
+"""All frequent itemsets in a prefix tree, so that a rule's search can look up the count of any subset."""
 
 from typing import NamedTuple
 
@@ -60,7 +60,9 @@ def number_nodes(
 
 
 @kernel
-def link_nodes(lattice: Lattice, parents: Ints, places: Ints, spelt: Array, start: int, stop: int) -> None:
+def link_nodes(
+    lattice: Lattice, parents: Ints, places: Ints, sorted_places: Array, start: int, stop: int
+) -> None:
     """Write the ranks, subsets and sorted places of some itemsets from those of their parents."""
     for node in range(start, stop):
         item, to = lattice.lasts[node], lattice.starts[node]
@@ -69,8 +71,8 @@ def link_nodes(lattice: Lattice, parents: Ints, places: Ints, spelt: Array, star
         for at in range(inherited):
             lattice.ranks[to + at] = lattice.ranks[source + at]
             lattice.subsets[to + at] = child(lattice, signed(lattice.subsets[source + at]), item)
-            is_before = spelt[source + at] < place
-            spelt[to + at + 1 - is_before] = spelt[source + at]
+            is_before = sorted_places[source + at] < place
+            sorted_places[to + at + 1 - is_before] = sorted_places[source + at]
             before += is_before
         lattice.ranks[to + inherited], lattice.subsets[to + inherited] = item, parents[node]
-        spelt[to + before] = place
+        sorted_places[to + before] = place

@@ -1,8 +1,9 @@
-"""How the itemset search reports.
+"""Reporting many itemsets at once, by LCM's hypercube decomposition (Uno et al., 2004).
 
-An item that is certain wherever an itemset is possible, a *perfect extension*, changes no count. So the
-search reports a *cube*: required items, with p optional ones, for 2ᵖ itemsets. A cube is listed once, as
-its length and then `2 * place + is_optional` in ascending order. Each of its sizes gets a record.
+A *perfect extension* of an itemset is an item that every transaction with the itemset surely holds too.
+Adding it changes no count. So an itemset with p of them stands for 2ᵖ itemsets, a *hypercube*, which the
+search need not visit. It lists the hypercube once, as its length and then `2 * place + is_optional` for each
+item in ascending order, and makes a record for each size of itemset in it. `expand` writes the itemsets out.
 """
 
 from typing import NamedTuple
@@ -36,7 +37,7 @@ _COUNTLESS = 2.0**47  # more rows than any memory holds
 
 
 class ItemsetRecord(NamedTuple):
-    """The itemsets of one size in the cube that is listed at `start`."""
+    """The itemsets of one size in the hypercube that is listed at `start`."""
 
     count: Field
     start: Field
@@ -138,7 +139,7 @@ def report(query: ItemsetQuery, node: Node, trail: Trail, sink: Sink) -> None:
         if not admit(sink, sort_key(query, node.mean, node.probability, size, sink), rows):
             return
         if start < 0:
-            start = _list_cube(query.places, trail, node.length, sink)
+            start = _list_hypercube(query.places, trail, node.length, sink)
         found = ItemsetRecord(
             node.mean, float(start), float(size), float(rows), node.variance, node.probability
         )
@@ -160,7 +161,7 @@ def _binomial(items: int, chosen: int) -> float:
 
 
 @inline
-def _list_cube(places: Ints, trail: Trail, length: int, sink: Sink) -> int:
+def _list_hypercube(places: Ints, trail: Trail, length: int, sink: Sink) -> int:
     for at in range(length):
         trail.unsorted[at] = 2 * places[unsigned(trail.items[at])] + trail.optional[at]
     start = reserve(sink, length + 1)

@@ -1,4 +1,8 @@
-"""What `min_probability` asks of a column."""
+"""Probabilistic frequent itemsets (Bernecker et al., KDD 2009).
+
+An itemset's *frequentness probability* is the probability that its count reaches a threshold. It can only
+fall as an itemset grows, so Eclat prunes by it as it does by the count. `stats.poisson_binomial` computes it.
+"""
 
 from typing import NamedTuple
 

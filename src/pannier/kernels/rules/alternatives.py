@@ -1,8 +1,9 @@
-"""Choosing the alternatives of one antecedent.
+"""Choosing the alternatives Y1, …, Ym of a disjunctive rule, for one antecedent X.
 
-With some alternatives chosen, the antecedent's vector falls into the part that none covers and, for each
-alternative, the part that it alone covers. One more alternative adds its overlap with the first part, and
-takes its overlap with the others from what each is worth. Both only shrink as the rule grows.
+An alternative is worth the transactions of X that hold it and no other alternative. So the search divides the
+transactions of X into parts: those that no chosen alternative covers, and for each one those that it alone
+covers. A new alternative gains its overlap with the first part, and lowers the worth of the others. Gains and
+worths only fall as a rule grows, so the search turns back once one is below `min_gain`.
 """
 
 from typing import NamedTuple
@@ -51,7 +52,7 @@ class DisjunctiveRecord(NamedTuple):
 
 
 class DisjunctiveQuery(NamedTuple):
-    """The floors have their tolerance taken off already."""
+    """The thresholds. Each is already lowered a little, to allow for rounding."""
 
     floor: float
     alternative_floor: float
@@ -98,7 +99,7 @@ class Choice(NamedTuple):
     size: int
     covered: float
     parts: Matrix
-    """The vector that none covers, and then that which each alone covers."""
+    """The transactions of the antecedent that none covers, and then those that each alone covers."""
     worths: Reals
     outside_least: float
     outside_most: float

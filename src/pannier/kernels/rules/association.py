@@ -1,4 +1,7 @@
-"""Association rules: the ways to part each frequent itemset in two."""
+"""Association rules (Agrawal and Srikant, 1994): each frequent itemset, split into antecedent and consequent.
+
+All the counts that a rule needs are looked up in the lattice of frequent itemsets.
+"""
 
 from typing import NamedTuple
 
@@ -26,7 +29,7 @@ class AssociationRecord(NamedTuple):
 
 
 class AssociationQuery(NamedTuple):
-    """The floors have their tolerance taken off already."""
+    """The thresholds. Each is already lowered a little, to allow for rounding."""
 
     min_confidence: float
     min_lift: float

@@ -1,4 +1,8 @@
-"""Disjunctive rules: each antecedent in the branch of its rarest item, and the alternatives open to it."""
+"""Disjunctive rules X ⇒ Y1 or … or Ym, which widen Alharbi's DRMUD to itemsets and to true counts.
+
+This walks the frequent antecedents X, and lists the itemsets that meet each often enough to be an
+alternative. `alternatives` then chooses among those.
+"""
 
 import numpy as np
 

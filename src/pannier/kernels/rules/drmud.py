@@ -1,4 +1,8 @@
-"""DRMUD: an item, and k - 1 others whose counts with it add up to enough."""
+"""DRMUD, the Disjunctive Rules Miner from Uncertain Databases (Alharbi, thesis, 2015).
+
+Its first phase finds the items that often meet an item a: `pair_counts`. Its second, `_choose`, reports
+a ⇒ b1 or … or b(k - 1) for every k - 1 of those whose counts with a add up to enough.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,8 @@
-"""Where a search puts what it finds, and how it learns to stop."""
+"""The arrays into which a search writes what it finds.
+
+Writing is also how a search learns to stop: it raises when the arrays are full, when there are too many
+results, or when the user has pressed Ctrl-C. With `top=k`, the sink keeps the *bar* that a row must beat.
+"""
 
 from typing import Any, NamedTuple
 

@@ -80,5 +80,5 @@ def move_to_buckets(records: Reals, buckets: Array, cursors: Longs, out: Reals) 
     for at in range(len(records)):
         to = unsigned(cursors[buckets[at]])
         cursors[buckets[at]] += 1
-        for figure in range(records.shape[1]):
-            out[to, figure] = records[at, figure]
+        for field in range(records.shape[1]):
+            out[to, field] = records[at, field]

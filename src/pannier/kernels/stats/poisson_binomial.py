@@ -1,8 +1,9 @@
-"""The exact probability that a sum of independent trials reaches a count, in linear time.
+"""The tail of the Poisson binomial distribution, in linear time.
 
-The count stays within `reach` of its mean, and its characteristic function vanishes beyond some twenty
-frequencies, so inverting it at those alone is exact to 3e-12. docs/methods.md has the derivation.
-Chances come as columns: padded with zeros to whole lanes.
+That is the probability that independent trials, each with its own chance, reach a count. Bernecker et al.
+get it from a recurrence in quadratic time. But the count stays within `reach` of its mean, and its
+characteristic function vanishes beyond some twenty frequencies. So inverting it at those alone is exact to
+3e-12. docs/methods.md has the derivation. Chances come as columns: padded with zeros to whole lanes.
 """
 
 import math

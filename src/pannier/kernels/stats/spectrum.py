@@ -73,7 +73,7 @@ def spectrum(
 
 @helper
 def _share_out(chances: Reals, lopsided: float, scratch: Longs) -> tuple[int, Reals, Reals]:
-    """Count the sure trials, and part the doubtful ones: many lopsided ones go to the series."""
+    """Count the sure trials, and sort the others: chances near 0 or 1, if many, go to a power series."""
     by_product = take(scratch, len(chances) + 1, np.float64)
     by_series = take(scratch, len(chances) + LANES, np.float64)
     lopsided = lopsided if len(chances) >= _WORTH_A_SERIES else 0.0

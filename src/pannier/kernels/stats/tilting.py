@@ -1,4 +1,4 @@
-"""Probabilities that keep their digits however small they are.
+"""Tiny Poisson binomial probabilities with all their digits, by exponential tilting.
 
 Multiplying the odds of every trial by exp(tilt) moves the mean to the count in question, where the absolute
 error of an inversion is a relative one. The factor that undoes the tilt is known exactly, in logarithms.

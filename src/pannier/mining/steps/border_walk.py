@@ -1,4 +1,4 @@
-"""Driving the walk up to a border."""
+"""Running the search of `kernels.dissociation.border_walk`, level by level."""
 
 from collections.abc import Iterator
 

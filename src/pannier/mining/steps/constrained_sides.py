@@ -18,7 +18,7 @@ from pannier.model.thresholds import Minimum
 _SELECTIVE = 0.5
 
 
-def mine_sided(
+def mine_for_sides(
     job: Job, data: Transactions, least: Minimum, max_size: int | None, sides: Array, limit: Limit
 ) -> tuple[Frequent, Array]:
     """The table of itemsets, and `sides` by the ranks that the table uses.

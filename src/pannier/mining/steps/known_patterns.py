@@ -10,7 +10,7 @@ from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import Job
 from pannier.execution.keys import descending
 from pannier.kernels.counting.known_patterns import CountRecord, Patterns, count_patterns
-from pannier.mining.steps.arguments import pick_lists, sorted_within
+from pannier.mining.steps.lists import pick_lists, sorted_within
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.catalog import Catalog
 

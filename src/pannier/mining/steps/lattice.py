@@ -13,7 +13,8 @@ from pannier.execution.job import Job
 from pannier.kernels.itemsets import perfect_extensions
 from pannier.kernels.itemsets.eclat import mine_itemsets
 from pannier.kernels.itemsets.lattice import MISSING, Lattice, link_nodes, number_nodes
-from pannier.mining.steps.arguments import frequentness_asked, pick_lists
+from pannier.mining.steps.arguments import frequentness_asked
+from pannier.mining.steps.lists import pick_lists
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.lists import itemset_column
@@ -41,7 +42,7 @@ class Frequent:
     lattice: Lattice
     probabilities: Reals
     labels: pl.Series
-    spelt: Array
+    sorted_places: Array
     """Beside `lattice.ranks`: each itemset's places, ascending."""
 
     def __len__(self) -> int:
@@ -49,7 +50,7 @@ class Frequent:
 
     def column(self, numbers: Longs) -> pl.Series:
         """Some of the itemsets as lists of labels."""
-        return itemset_column(self.labels, *pick_lists(self.spelt, self.lattice.starts, numbers))
+        return itemset_column(self.labels, *pick_lists(self.sorted_places, self.lattice.starts, numbers))
 
 
 def mine_tree(
@@ -96,7 +97,7 @@ def link(job: Job, tree: Tree, labels: pl.Series, places: Ints) -> Frequent:
     singles = np.full(len(places), MISSING, np.int32)
     singles[tree.lasts[levels[1] : levels[2]]] = np.arange(levels[1], levels[2])
     children = offsets_of(np.bincount(tree.parents[1:], minlength=size)) + 1
-    ranks, subsets, spelt = (
+    ranks, subsets, sorted_places = (
         np.empty(starts[-1], np.int32),
         np.empty(starts[-1], np.int32),
         np.empty(starts[-1], np.uint32),
@@ -104,14 +105,14 @@ def link(job: Job, tree: Tree, labels: pl.Series, places: Ints) -> Frequent:
     lattice = Lattice(tree.counts, tree.lasts, children, singles, starts, ranks, subsets)
 
     def link_run(run: tuple[int, int]) -> None:
-        link_nodes(lattice, tree.parents, places, spelt, *run)
+        link_nodes(lattice, tree.parents, places, sorted_places, *run)
 
     for start, stop in pairwise(levels[1:]):
         if stop - start < _NODES_IN_A_TASK:
             link_run((start, stop))
         else:
             job.map(link_run, runs_of_nodes(start, stop, _NODES_IN_A_TASK // 2), "Linking itemsets")
-    return Frequent(lattice, tree.probabilities, labels, spelt)
+    return Frequent(lattice, tree.probabilities, labels, sorted_places)
 
 
 def runs_of_nodes(start: int, stop: int, length: int) -> list[tuple[int, int]]:

@@ -8,16 +8,16 @@ from pannier.model.arrays import Array, Reals, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.thresholds import POSSIBLE
 
-Figures = dict[str, Array]
+Measures = dict[str, Array]
 
 
-def count_figures(catalog: Catalog, counts: Reals) -> Figures:
+def count_measures(catalog: Catalog, counts: Reals) -> Measures:
     return {"count": as_counts(catalog, counts), "support": counts / catalog.transactions}
 
 
-def itemset_figures(catalog: Catalog, counts: Reals, variances: Reals) -> Figures:
+def itemset_measures(catalog: Catalog, counts: Reals, variances: Reals) -> Measures:
     spread = {"count_sd": np.sqrt(_steady(variances, counts))} if catalog.is_uncertain else {}
-    return count_figures(catalog, counts) | spread
+    return count_measures(catalog, counts) | spread
 
 
 def _steady(variances: Reals, counts: Reals) -> Reals:
@@ -41,8 +41,8 @@ def confidence_of(counts: Reals, antecedents: Reals) -> Reals:
     return np.minimum(counts / antecedents, 1)
 
 
-def association_figures(catalog: Catalog, counts: Reals, antecedents: Reals, consequents: Reals) -> Figures:
-    return count_figures(catalog, counts) | {
+def association_measures(catalog: Catalog, counts: Reals, antecedents: Reals, consequents: Reals) -> Measures:
+    return count_measures(catalog, counts) | {
         "confidence": confidence_of(counts, antecedents),
         "lift": lift_of(catalog, counts, antecedents, consequents),
         "antecedent_support": antecedents / catalog.transactions,
@@ -50,25 +50,25 @@ def association_figures(catalog: Catalog, counts: Reals, antecedents: Reals, con
     }
 
 
-def disjunctive_figures(
+def disjunctive_measures(
     catalog: Catalog, counts: Reals, antecedents: Reals, anywhere: Reals, worth: Reals
-) -> Figures:
+) -> Measures:
     """`anywhere` counts the alternatives without the antecedent, and `worth` what the least of them adds."""
-    return count_figures(catalog, counts) | {
+    return count_measures(catalog, counts) | {
         "confidence": confidence_of(counts, antecedents),
         "lift": lift_of(catalog, counts, antecedents, anywhere),
         "gain": confidence_of(worth, antecedents),
     }
 
 
-def drmud_figures(catalog: Catalog, counts: Reals, antecedents: Reals, summed: Reals) -> Figures:
+def drmud_measures(catalog: Catalog, counts: Reals, antecedents: Reals, summed: Reals) -> Measures:
     confidence = {"confidence": confidence_of(counts, antecedents)}
-    return {"summed_count": as_counts(catalog, summed)} | count_figures(catalog, counts) | confidence
+    return {"summed_count": as_counts(catalog, summed)} | count_measures(catalog, counts) | confidence
 
 
-def dissociation_figures(catalog: Catalog, joins: Reals, antecedents: Reals, consequents: Reals) -> Figures:
+def dissociation_measures(catalog: Catalog, joins: Reals, antecedents: Reals, consequents: Reals) -> Measures:
     chance = antecedents * consequents / catalog.transactions
-    return count_figures(catalog, np.minimum(antecedents, consequents)) | {
+    return count_measures(catalog, np.minimum(antecedents, consequents)) | {
         "join_count": as_counts(catalog, joins),
         "join_support": joins / catalog.transactions,
         "chance_count": chance,

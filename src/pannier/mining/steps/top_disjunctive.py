@@ -17,7 +17,7 @@ from pannier.execution.workspace import Batch, Quota
 from pannier.kernels.counting.layout import Piece
 from pannier.kernels.rules.alternatives import DisjunctiveRecord
 from pannier.kernels.rules.disjunctive import mine_disjunctive
-from pannier.mining.steps.arguments import gather_lists
+from pannier.mining.steps.lists import gather_lists
 from pannier.model.arrays import Array, Ints, Longs, offsets_of
 
 _CANDIDATES_IN_A_RUN = 1 << 14
