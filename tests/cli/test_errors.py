@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 import pannier
-from pannier.cli.wording import with_flags
 
 
 @pytest.mark.parametrize(
@@ -105,29 +104,25 @@ def test_failures_of_the_machine(cli, monkeypatch, error, status):
 
 
 @pytest.mark.parametrize(
-    ("message", "expected"),
+    "line",
     [
-        ("Raise min_count, set max_size or top.", "Raise --min-count, set --max-size or --top."),
-        ("top must be 1", "--top must be 1"),
-        ("ask for the top itemsets of that kind", None),
-        ("An item must have a name", "An item must have a name"),
-        (
-            "Use kind='closed', max_size=None or minimal=False.",
-            "Use --kind closed, --max-size none or --no-minimal.",
-        ),
-        ("min_count=0.5 is low", "--min-count 0.5 is low"),
-        ('Add kind="a", item="b (c)" (--kind a --item \'b (c)\').', "Add --kind a --item 'b (c)'."),
-        (
-            "Fisher's test of 'min_count' and \"top=1\" isn't min_count",
-            "Fisher's test of 'min_count' and \"top=1\" isn't --min-count",
-        ),
-        ("Cannot read data/min_count or min_count.csv", None),
-        ("max_join is another command's", None),
+        "itemsets morzy.csv --min-count 1 --max-results 0",
+        "itemsets morzy.csv --top 1 --min-size 3 --max-size 2",
+        "rules morzy.csv --min-count 1 --max-results 0",
+        "disjunctive morzy.csv --min-count 1 --min-gain 0 --max-results 0",
+        "disjunctive morzy.csv --min-count 1 --min-alternatives 3 --max-alternatives 2",
+        "drmud morzy.csv --minsup1 0.1 --minsup2 0.1 -k 2 --max-results 0",
+        "dissociation morzy.csv --min-count 2 --max-join-count 1 --max-results 0",
+        "dissociation morzy.csv --min-count 2 --max-join-count 2",
+        "dissociation morzy.csv --min-count 2 --max-join 0 --min-probability 0.2",
+        "exclusive morzy.csv --min-count 1 --max-p 1 --max-results 0",
     ],
 )
-def test_keywords_read_as_flags(message, expected):
-    flags = ["--min-count", "--max-size", "--top", "--kind", "--item", "--minimal"]
-    assert with_flags(message, flags) == (expected or message)
+def test_no_message_shows_a_keyword_of_python(cli, line):
+    message = cli(line).err.splitlines()[-1]
+    assert message.startswith("pannier: ")
+    assert "--m" in message
+    assert "_" not in message
 
 
 def test_an_unquoted_glob_is_explained(cli):

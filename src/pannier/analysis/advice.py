@@ -7,7 +7,7 @@ and what a narrower search finds the full one finds too.
 import inspect
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
@@ -16,6 +16,7 @@ import polars as pl
 
 from pannier.data.transactions import Data, Transactions, as_transactions
 from pannier.mining.distribution import support_distribution
+from pannier.mining.itemsets import frequent_itemsets
 from pannier.model.errors import PannierError
 
 Miner = Callable[..., pl.DataFrame]
@@ -27,6 +28,31 @@ _MOST_ITEMS = 500
 _MOST_ON_A_SIDE = 60
 _MOST_DISJUNCTIONS = 2000
 _MOST_STEPS = 10
+
+# A keyword means the same to every miner, so these tables are by keyword, and a new miner needs no entry.
+_SIMPLEST: Options = {"max_size": 2, "max_antecedent_size": 1, "max_alternative_size": 1, "max_side_size": 1}
+"""What narrows a search to its simplest patterns."""
+_FILTERS: dict[str, tuple[str, float | None]] = {
+    "max_join": ("join_support", None),
+    "max_join_count": ("join_count", None),
+    "min_confidence": ("confidence", 0),
+    "min_lift": ("lift", None),
+    "min_gain": ("gain", 0),
+    "minsup2": ("summed_support", 1e-12),
+    "max_lift": ("lift", None),
+    "max_p": ("p_adjusted", 0.5),
+}
+"""The column that each threshold applies to, and its loosest useful value."""
+_CONDITIONS: Options = {
+    "min_probability": None,
+    "antecedent": None,
+    "consequent": None,
+    "min_alternative_support": None,
+    "min_alternative_count": None,
+    "minimal": False,
+    "max_p": None,
+}
+"""Conditions that are advised on only as a whole, each with the value that turns it off."""
 
 
 @dataclass(frozen=True)
@@ -45,41 +71,6 @@ class Advice:
         return f"{self.reason} Try {keywords}.".strip()
 
 
-@dataclass(frozen=True)
-class _Remedies:
-    simplest: Options = field(default_factory=dict)
-    """Narrows the search."""
-    filters: dict[str, tuple[str, float | None]] = field(default_factory=dict)
-    """The column that each threshold applies to, and its loosest useful value."""
-    extras: Options = field(default_factory=dict)
-    """Conditions that no column tells about, each with the value that turns it off."""
-
-
-_SIDES: Options = {"min_probability": None, "antecedent": None, "consequent": None}
-_PLANS = {
-    "association_rules": _Remedies(
-        {"max_size": 2}, {"min_confidence": ("confidence", 0), "min_lift": ("lift", None)}, _SIDES
-    ),
-    "disjunctive_rules": _Remedies(
-        {"max_antecedent_size": 1, "max_alternative_size": 1},
-        {"min_confidence": ("confidence", 0), "min_gain": ("gain", 0)},
-        _SIDES | {"min_alternative_support": None, "min_alternative_count": None, "minimal": False},
-    ),
-    "drmud": _Remedies(filters={"minsup2": ("summed_support", 1e-12)}),
-    "dissociation_rules": _Remedies(
-        {"max_side_size": 1},
-        {
-            "max_join": ("join_support", None),
-            "max_join_count": ("join_count", None),
-            "min_confidence": ("confidence", 0),
-            "max_lift": ("lift", None),
-        },
-        {"min_probability": None, "max_p": None},
-    ),
-    "exclusive_pairs": _Remedies(filters={"max_p": ("p_adjusted", 0.5)}),
-}
-
-
 def advise(miner: Miner, data: Data, **options: Any) -> Advice | None:
     """Changes to `options` under which `miner` returns something, or None if none are near.
 
@@ -88,13 +79,11 @@ def advise(miner: Miner, data: Data, **options: Any) -> Advice | None:
     The best item reaches support 0.25. Try min_support=0.25.
     """
     parameters = inspect.signature(miner).parameters.values()
-    options = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY} | options
-    search = _Attempt(miner, as_transactions(data), options)
+    defaults = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
+    search = _Attempt(miner, as_transactions(data), defaults | options, defaults.get("max_p") is not None)
     if not len(search.data.catalog):
         return None
-    if miner.__name__ == "frequent_itemsets":
-        return _advise_on_itemsets(search)
-    return _advise_on_rules(search, _PLANS[miner.__name__])
+    return _advise_on_itemsets(search) if miner is frequent_itemsets else _advise_on_rules(search)
 
 
 @dataclass(frozen=True)
@@ -102,6 +91,22 @@ class _Attempt:
     miner: Miner
     data: Transactions
     options: Options
+    always_tests: bool
+    """Whether `max_p` is on by default. A narrower search would correct for fewer tests."""
+
+    def among(self, table: Options, *, with_max_p: bool = True) -> Options:
+        """The part of a table that is about this miner's keywords."""
+        return {
+            name: table[name] for name in table if name in self.options and (with_max_p or name != "max_p")
+        }
+
+    @property
+    def filters(self) -> Options:
+        return self.among(_FILTERS, with_max_p=self.always_tests)
+
+    @property
+    def conditions(self) -> Options:
+        return self.among(_CONDITIONS, with_max_p=not self.always_tests)
 
     @property
     def threshold(self) -> str:
@@ -163,32 +168,34 @@ def _reachable_size(search: _Attempt) -> int:
     return len(itemset)
 
 
-def _advise_on_rules(search: _Attempt, plan: _Remedies) -> Advice | None:
+def _advise_on_rules(search: _Attempt) -> Advice | None:
     """Lower the main threshold until there are rules at all, and then let the nearest of them through."""
-    extras = {name: off for name, off in plan.extras.items() if search.options[name] != off}
+    turned_off = {name: off for name, off in search.conditions.items() if search.options[name] != off}
     for threshold in _ladder(search):
-        base = {search.threshold: threshold} | extras
-        loosest = {name: value for name, (_, value) in plan.filters.items()}
+        base = ({search.threshold: threshold} if threshold else {}) | turned_off
+        loosest = {name: value for name, (_, value) in search.filters.items()}
         if "max_join" in loosest:
             loosest["max_join_count"] = threshold * search.unit * (1 - 1e-6)
-        found = search.best(_narrowed(search, plan, base | loosest), _CANDIDATES)
+        found = search.best(_narrowed(search, base | loosest), _CANDIDATES)
         if found.is_empty():
             continue
-        needed = min((_misses(search, plan, row, threshold) for row in found.to_dicts()), key=_distance)
+        needed = min((_misses(search, row, threshold) for row in found.to_dicts()), key=_distance)
         for digits in (2, 12):
             changes = base | {
                 name: _rounded(value, digits, up=name.startswith("max"))
                 for name, (value, _) in needed.items()
             }
-            if len(search.best(_narrowed(search, plan, changes))):
-                return search.advice(_restoring(search, plan, changes))
+            if len(search.best(_narrowed(search, changes))):
+                return search.advice(_without_needless(search, changes))
     return None
 
 
 def _ladder(search: _Attempt) -> Iterator[float]:
-    """The main threshold, and then round values below it for as long as few items reach them."""
-    counts, threshold = search.data.catalog.counts, search.options[search.threshold]
-    yield threshold
+    """The main threshold or 0, and then round values below it for as long as few items reach them."""
+    counts, threshold = search.data.catalog.counts, search.options.get(search.threshold)
+    yield threshold or 0
+    if threshold is None:  # `top` alone, or a miner without one
+        return
     ceiling = min(threshold * (1 - 1e-9), counts[-2:].min() / search.unit)
     decade = Decimal(ceiling).adjusted()
     steps = [float(f"{lead}e{decade - drop}") for drop in range(_MOST_STEPS) for lead in (5, 2, 1)]
@@ -199,8 +206,8 @@ def _ladder(search: _Attempt) -> Iterator[float]:
             return
 
 
-def _narrowed(search: _Attempt, plan: _Remedies, changes: Options) -> Options:
-    changes = changes | plan.simplest
+def _narrowed(search: _Attempt, changes: Options) -> Options:
+    changes = changes | ({} if search.always_tests else search.among(_SIMPLEST))
     if "max_alternatives" in search.options:  # even simple disjunctions are many: take common items
         catalog, fewest = search.data.catalog, search.options["min_alternatives"]
         width = max(n for n in range(_MOST_ON_A_SIDE + 1) if math.comb(n, fewest) <= _MOST_DISJUNCTIONS)
@@ -212,17 +219,15 @@ def _narrowed(search: _Attempt, plan: _Remedies, changes: Options) -> Options:
     return changes
 
 
-def _misses(
-    search: _Attempt, plan: _Remedies, row: Options, threshold: float
-) -> dict[str, tuple[float, float]]:
+def _misses(search: _Attempt, row: Options, threshold: float) -> dict[str, tuple[float, float]]:
     """For each threshold that keeps this row out, the row's value and the threshold's."""
     row["summed_support"] = row.get("summed_count", 0) / len(search.data)
     misses = {}
-    for name, (column, _) in plan.filters.items():
+    for name, (column, _) in search.filters.items():
         if (limit := search.options[name]) is None:
             continue
         join_unit = {"max_join": len(search.data), "max_join_count": 1}.get(name, 0)
-        is_above_minimum = limit * join_unit >= threshold * search.unit * (1 - 1e-9)
+        is_above_minimum = join_unit and limit * join_unit >= threshold * search.unit * (1 - 1e-9)
         if is_above_minimum or (row[column] > limit if name.startswith("max") else row[column] < limit):
             misses[name] = (row[column], limit)
     return misses
@@ -232,12 +237,12 @@ def _distance(misses: dict[str, tuple[float, float]]) -> tuple[int, float]:
     return len(misses), sum(abs(value - limit) / (limit or 1) for value, limit in misses.values())
 
 
-def _restoring(search: _Attempt, plan: _Remedies, changes: Options) -> Options:
+def _without_needless(search: _Attempt, changes: Options) -> Options:
     """The changes, less those that turned off a condition for nothing."""
     # A narrower search corrects for fewer tests, so it says nothing about max_p.
-    for name in [name for name in plan.extras if name in changes and name != "max_p"]:
+    for name in [name for name in search.conditions if name in changes and name != "max_p"]:
         fewer = {other: value for other, value in changes.items() if other != name}
-        if len(search.best(_narrowed(search, plan, fewer))):
+        if len(search.best(_narrowed(search, fewer))):
             changes = fewer
     return changes
 

@@ -11,7 +11,16 @@ from pannier.kernels.stats.fisher import fisher_table
 from pannier.mining.steps.result_columns import log_fisher
 from pannier.model.arrays import Array, Reals
 from pannier.model.errors import InputError
-from pannier.model.results import Kind, kind_of
+from pannier.model.results import (
+    ASSOCIATION,
+    DISJUNCTIVE,
+    DISSOCIATION,
+    DRMUD,
+    EXCLUSIVE,
+    ITEMSETS,
+    Kind,
+    kind_of,
+)
 
 _NOISE = 1e-11  # of a margin that was recovered from ratios
 _TESTS_IN_A_TASK = 1 << 13
@@ -69,10 +78,11 @@ _MEASURES: dict[str, Callable[[Contingency], Array]] = {
 }
 _NAMES = (*_MEASURES, "p_value")
 _DIRECTED = ("conviction", "zhang", "certainty")
+_WITH_TABLE = (ASSOCIATION, DISJUNCTIVE, DISSOCIATION)
 _NO_TABLE = {
-    Kind.ITEMSETS: "itemsets, which have no two sides. Use association_rules",
-    Kind.DRMUD: "rules of drmud, which lack the support of their alternatives. Use disjunctive_rules",
-    Kind.EXCLUSIVE: "exclusive pairs, which lack the number of transactions. Use dissociation_rules",
+    ITEMSETS: "itemsets, which have no two sides. Use association_rules",
+    DRMUD: "rules of drmud, which lack the support of their alternatives. Use disjunctive_rules",
+    EXCLUSIVE: "exclusive pairs, which lack the number of transactions. Use dissociation_rules",
 }
 
 
@@ -90,9 +100,10 @@ def add_measures(rules: pl.DataFrame, *names: str) -> pl.DataFrame:
     [(1.5, 0.5), (inf, 0.5)]
     """
     kind = kind_of(rules)
-    if kind in _NO_TABLE:
-        raise InputError(f"add_measures needs the 2 × 2 table of a rule, and these are {_NO_TABLE[kind]}.")
-    _figures(rules, "count")
+    if kind not in _WITH_TABLE:
+        these = _NO_TABLE.get(kind, f"{kind.name} results, which have none")
+        raise InputError(f"add_measures needs the 2 × 2 table of a rule, and these are {these}.")
+    _numbers(rules, "count")
     is_certain = rules["count"].dtype.is_integer()
     for name in names:
         if reason := _why_not(name, kind, is_certain):
@@ -109,7 +120,7 @@ def add_measures(rules: pl.DataFrame, *names: str) -> pl.DataFrame:
 def measures_in(result: pl.DataFrame, evaluated: pl.DataFrame) -> list[str]:
     """The measures among the columns of `result` that can be added to the same patterns on other data."""
     kind = kind_of(evaluated)
-    if kind in _NO_TABLE:
+    if kind not in _WITH_TABLE:
         return []
     return [
         name for name in result.columns if not _why_not(name, kind, evaluated["count"].dtype.is_integer())
@@ -121,12 +132,12 @@ def _why_not(name: object, kind: Kind, is_certain: bool) -> str | None:
         return f"{name!r} is not a measure. Give each as its own argument, from {', '.join(_NAMES)}."
     if name == "p_value" and not is_certain:
         return "p_value tests counts, so it needs certain data, and these rules have expected counts"
-    if name in _DIRECTED and kind is Kind.DISSOCIATION:
+    if name in _DIRECTED and kind is DISSOCIATION:
         return f"{name} depends on which side of a rule is the larger, which dissociation rules do not say"
     return None
 
 
-def _figures(rules: pl.DataFrame, column: str) -> Reals:
+def _numbers(rules: pl.DataFrame, column: str) -> Reals:
     if column not in rules.columns or not rules[column].dtype.is_numeric():
         raise InputError(f"add_measures needs the numbers of the column {column!r}, which these rules lack")
     return rules[column].cast(pl.Float64).to_numpy()
@@ -134,17 +145,17 @@ def _figures(rules: pl.DataFrame, column: str) -> Reals:
 
 def _table(rules: pl.DataFrame, kind: Kind, is_certain: bool) -> Contingency:
     """A row whose count is 0 does not reveal N, so its table is in shares of 1."""
-    count = _figures(rules, "count")
-    total = np.where(count > 0, count / _figures(rules, "support"), 1)
-    if kind is Kind.ASSOCIATION:
-        left, right = (total * _figures(rules, f"{side}_support") for side in ("antecedent", "consequent"))
+    count = _numbers(rules, "count")
+    total = np.where(count > 0, count / _numbers(rules, "support"), 1)
+    if kind is ASSOCIATION:
+        left, right = (total * _numbers(rules, f"{side}_support") for side in ("antecedent", "consequent"))
         both = count
-    elif kind is Kind.DISJUNCTIVE:
-        confidence = _figures(rules, "confidence")
-        both, left, right = count, count / confidence, total * confidence / _figures(rules, "lift")
+    elif kind is DISJUNCTIVE:
+        confidence = _numbers(rules, "confidence")
+        both, left, right = count, count / confidence, total * confidence / _numbers(rules, "lift")
     else:
-        both, left = _figures(rules, "join_count"), count
-        right = total * _figures(rules, "chance_count") / count
+        both, left = _numbers(rules, "join_count"), count
+        right = total * _numbers(rules, "chance_count") / count
     cells = both, left - both, right - both, total - left - right + both
     noises = 0, left * _NOISE, right * _NOISE, total * _NOISE
     table = Contingency(
@@ -159,7 +170,7 @@ def _table(rules: pl.DataFrame, kind: Kind, is_certain: bool) -> Contingency:
 
 
 def _p_values(table: Contingency, kind: Kind) -> Reals:
-    if kind is not Kind.DISSOCIATION:  # too many joins with one side are too few with its absence
+    if kind is not DISSOCIATION:  # too many joins with one side are too few with its absence
         table = Contingency(table.only_left, table.both, table.neither, table.only_right)
     joins, left, right, totals = table.both, table.left, table.right, table.total
     p_values = np.where(np.isnan(totals), np.nan, 1)

@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pannier.data.transactions import Transactions
+from pannier.execution.job import Job
+from pannier.mining.steps.known_patterns import Itemsets
+from pannier.mining.steps.saved_patterns import SavedPatterns
 from pannier.model.arrays import Array, Longs, offsets_of
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
-from pannier.model.results import Kind
+from pannier.model.results import ALTERNATIVES, Kind, kind_of
 from pannier.model.text import depth_of
-
-_DEPTHS = {"item_a": 0, "item_b": 0, "itemset": 1, "antecedent": 1, "consequent": 1, "alternatives": 2}
 
 
 class Side(NamedTuple):
@@ -22,21 +24,23 @@ class Side(NamedTuple):
     by_row: Longs
 
 
-def pattern_columns(kind: Kind) -> list[str]:
-    return [name for name in kind.value if name in _DEPTHS]
+def read_sides(result: pl.DataFrame, kind: Kind) -> list[Side]:
+    """The columns of items, which must be as the miner left them."""
+    return [_read_side(result[name], depth, name in kind.may_be_empty) for name, depth in kind.sides.items()]
 
 
-def read_side(result: pl.DataFrame, name: str) -> Side:
-    column = result[name]
-    if len(column) and depth_of(column.dtype)[0] != _DEPTHS[name]:
+def _read_side(column: pl.Series, depth: int, may_be_empty: bool) -> Side:
+    name = column.name
+    if len(column) and depth_of(column.dtype)[0] != depth:
         raise InputError(
             f"The column {name!r} holds {column.dtype}, and not what a miner puts there. "
             "Pass the result itself, or what read_result gives, and not its text."
         )
-    levels = [np.arange(len(column) + 1)] * (2 - _DEPTHS[name])
-    for _ in range(_DEPTHS[name]):
+    # A lone item counts as an itemset of one, and a lone itemset as a list of one.
+    levels = [np.arange(len(column) + 1)] * (ALTERNATIVES - depth)
+    for _ in range(depth):
         sizes = column.list.len().fill_null(0).to_numpy() if len(column) else np.empty(0, np.int64)
-        if not sizes.all():
+        if not (may_be_empty or sizes.all()):
             raise InputError(f"The column {name!r} has an empty list")
         levels.append(offsets_of(sizes))
         column = (
@@ -70,3 +74,12 @@ def numbers_among(items: pl.Series, labels: pl.Series, numbers: Array, unknown: 
 def ranks_in(items: pl.Series, catalog: Catalog) -> Array:
     """An item that the data lacks gets the rank after the last."""
     return numbers_among(matched(items, catalog), catalog.labels, catalog.ranks, len(catalog))
+
+
+def saved_patterns(result: pl.DataFrame, data: Transactions, job: Job, **options: object) -> SavedPatterns:
+    """The patterns of a result, in the ranks of `data`."""
+    sides = read_sides(result, kind_of(result))
+    ranks = np.concatenate([ranks_in(side.items, data.catalog) for side in sides])
+    itemsets = Itemsets(offsets_of(np.concatenate([np.diff(side.offsets) for side in sides])), ranks)
+    before = len(itemsets.offsets) - len(sides[-1].offsets)
+    return SavedPatterns(result, data, job, options, itemsets, before + sides[-1].by_row)

@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 
-from pannier.analysis.patterns import matched, numbers_among, pattern_columns, ranks_in, read_side
+from pannier.analysis.patterns import matched, numbers_among, ranks_in, read_sides
 from pannier.data.transactions import Data, as_transactions
 from pannier.execution.job import Job
 from pannier.execution.keys import descending
@@ -16,7 +16,7 @@ from pannier.kernels.counting.known_patterns import Patterns
 from pannier.kernels.rules.recommendation import RuleIndex, Suggestion, suggest
 from pannier.model.arrays import Rows, offsets_of
 from pannier.model.errors import InputError
-from pannier.model.results import Kind, kind_of
+from pannier.model.results import ASSOCIATION, DISJUNCTIVE, DRMUD, kind_of
 from pannier.model.thresholds import whole
 
 _ENTRIES_IN_A_TASK = 1 << 15
@@ -42,13 +42,13 @@ def recommend(
     [(0, 'milk', ['tea']), (1, 'tea', ['jam'])]
     """
     kind, baskets = kind_of(rules), as_transactions(baskets)
-    if kind not in (Kind.ASSOCIATION, Kind.DISJUNCTIVE, Kind.DRMUD) or "confidence" not in rules.columns:
+    if kind not in (ASSOCIATION, DISJUNCTIVE, DRMUD) or "confidence" not in rules.columns:
         raise InputError("recommend needs association or disjunctive rules, with their confidence")
-    catalog, top, names = baskets.catalog, whole("top", top), pattern_columns(kind)
+    catalog, top = baskets.catalog, whole("top", top)
     measures = [name for name in ("confidence", "lift") if name in rules.columns]
-    rules = rules.select(*names, *measures).filter(pl.col("confidence") > 0)
+    rules = rules.select(*kind.sides, *measures).filter(pl.col("confidence") > 0)
     rules = rules.sort(measures, descending=True, nulls_last=True, maintain_order=True)
-    left, right = (read_side(rules, name) for name in names)
+    left, right = read_sides(rules, kind)
     items = matched(pl.concat([left.items, right.items]), catalog)
     labels = items.unique().sort()
     numbers = numbers_among(items, labels, np.arange(len(labels)), -1)

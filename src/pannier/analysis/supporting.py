@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pannier.analysis.patterns import pattern_columns, ranks_in, read_side
+from pannier.analysis.patterns import ranks_in, read_sides
 from pannier.data.transactions import Data, as_transactions
 from pannier.execution.job import Job
 from pannier.execution.parts import map_parts
@@ -31,14 +31,11 @@ def supporting(pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data
     [(1, 0.5, ['jam', 'milk', 'tea'])]
     """
     row, data = _as_frame(pattern), as_transactions(data)
-    catalog = data.catalog
-    left, *others = (read_side(row, name) for name in pattern_columns(kind_of(row)))
-    alternatives = [
-        np.unique(ranks)
-        for side in others
-        for ranks in np.split(ranks_in(side.items, catalog), side.offsets[1:-1])
-    ]
-    find = partial(_holding, np.unique(ranks_in(left.items, catalog)), alternatives)
+    catalog, kind = data.catalog, kind_of(row)
+    read_sides(row, kind)
+    _, given, members, needed = kind.pattern(row.row(0, named=True))
+    itemsets = [np.unique(ranks_in(pl.Series(items), catalog)) for items in (given, *members)]
+    find = partial(_holding, itemsets[0], itemsets[1:], needed)
     with Job() as job:
         totals, rows, chances, sizes, ranks = zip(
             *map_parts(data, job, find, "Finding transactions"), strict=True
@@ -69,7 +66,7 @@ def _as_frame(pattern: Any) -> pl.DataFrame:
 
 
 def _holding(
-    itemset: Ints, alternatives: list[Ints], rows: Rows, _: Workspace
+    given: Ints, members: list[Ints], needed: int, rows: Rows, _: Workspace
 ) -> tuple[int, Longs, Reals, Longs, Ints]:
     """The number of rows; and those where the pattern may hold, with their chances, sizes and items."""
 
@@ -78,10 +75,12 @@ def _holding(
         fill_chances(rows, ranks, chances)
         return chances
 
-    covered = np.full(len(rows.offsets) - 1, 0.0 if alternatives else 1.0)
-    for alternative in alternatives:
-        covered += (1 - covered) * chances_of(alternative)
-    chances = covered * chances_of(itemset)
+    # at_least[n] is each row's chance of holding n or more of the members so far.
+    at_least = np.zeros((needed + 1, len(rows.offsets) - 1))
+    at_least[0] = 1
+    for member in members:
+        at_least[1:] += (at_least[:-1] - at_least[1:]) * chances_of(member)
+    chances = at_least[needed] * (chances_of(given) if len(given) else 1)
     found = np.flatnonzero(chances)
     sizes = np.diff(rows.offsets)[found]
     return len(chances), found, chances[found], sizes, pick_lists(rows.items, rows.offsets, found)[1]

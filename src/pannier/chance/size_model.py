@@ -13,6 +13,7 @@ from pannier.kernels.runtime.simd import padded
 from pannier.model.arrays import Array, Longs, Reals, Rows, offsets_of
 from pannier.model.errors import LimitExceeded
 from pannier.model.memory import require_memory
+from pannier.model.mentions import option
 
 _DOING = "Fitting chance to the sizes"
 _FITTED = 1e-10  # the relative error that is left in an expected count
@@ -68,7 +69,7 @@ def fit(job: Job, item_counts: Longs, histogram: Longs) -> SizeModel:
             log_weights, slope = log_weights + step, float((items * shortfall) @ step)
         shortfall = shortfall_at(log_weights)
     raise LimitExceeded(
-        "Chance could not be fitted to the sizes of these transactions. Use chance='independent'."
+        f"Chance could not be fitted to these transactions' sizes. Use {option('chance', 'independent')}."
     )
 
 

@@ -12,14 +12,7 @@ from pannier.model.errors import LimitExceeded, PannierError
 
 _SECTIONS = {
     "Look at data": [looking.info, looking.distribution, looking.report],
-    "Find patterns": [
-        mining.itemsets,
-        mining.rules,
-        mining.disjunctive,
-        mining.drmud,
-        mining.dissociation,
-        mining.exclusive,
-    ],
+    "Find patterns": mining.COMMANDS,
     "Use a saved result": [using.evaluate, using.supporting, using.recommend],
     "Make data": [generating.generate],
 }

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from pannier.cli.wording import with_flags
 from pannier.model.errors import PannierError
 from pannier.model.mentions import for_command
 
@@ -44,7 +43,7 @@ class Command(click.Command):
             return super().invoke(ctx)
         except PannierError as error:
             flags = [flag for each in self.params for flag in each.opts + each.secondary_opts]
-            error.args = (with_flags(for_command(error.wording, flags), flags),)
+            error.args = (for_command(error.wording, flags),)
             raise
 
 

@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 import pannier
-from pannier.cli.command import Command, command
+from pannier.cli.command import Command
 from pannier.cli.files import CHART_SUFFIXES, Source, check_target, deliver, deliver_chart, typed_like
 from pannier.cli.options import FILE, READING_SECTION, RUNNING, option, options
 from pannier.cli.values import FRACTION, NUMBER_OR_NONE
@@ -20,16 +20,23 @@ if TYPE_CHECKING:
     import polars as pl
 
 _SIGNIFICANCE = 0.05
-_ITEM_LISTS = ("containing", "antecedent", "consequent")
+COMMANDS: list[Command] = []
+"""In the order of this file, which is that of the help."""
 
 
 def _miner(search: list[click.Option], *examples: str) -> Callable[[Callable[..., None]], Command]:
+    """Make a function a command under "Find patterns", with the options that all of those share."""
     sections = {
         "Search": [*search, option("top")],
         "Output": [*options("output plot"), *RUNNING],
         **READING_SECTION,
     }
-    return command([FILE], sections, *examples)
+
+    def declare(function: Callable[..., None]) -> Command:
+        COMMANDS.append(Command(function, [FILE], sections, examples))
+        return COMMANDS[-1]
+
+    return declare
 
 
 @_miner(
@@ -145,7 +152,9 @@ def _mine(
             "This test needs certain data, and these items have probabilities. Add --no-probability to count "
             "every possible item as present, or use `pannier dissociation`."
         )
-    settings |= {name: typed_like(data, settings[name]) for name in _ITEM_LISTS if name in settings}
+    for each in click.get_current_context().command.params:
+        if each.metavar == "ITEM" and each.name in settings:
+            settings[each.name] = typed_like(data, settings[each.name])
     result = interruptibly(lambda: finish(getattr(pannier, function)(data, **settings)))
     deliver(result, output, noun)
     if result.is_empty():

@@ -57,7 +57,7 @@ def supporting(result: str, row: int, output: str | None, **settings: Any) -> No
     if whole("row", row) > len(patterns):
         raise InputError(f"There is no row {row}: {result} has {counted(len(patterns), 'row')}")
     pattern = patterns.slice(row - 1, 1)
-    sides = to_text(pattern.select(kind_of(pattern).value[:2])).row(0, named=True)
+    sides = to_text(pattern.select(*kind_of(pattern).sides)).row(0, named=True)
     data = source.load(remark=", ".join(f"{name} {text}" for name, text in sides.items()))
     transactions = interruptibly(lambda: pannier.supporting(pattern, data))
     deliver(transactions, output, "transaction")

@@ -17,6 +17,7 @@ from pannier.ingest.entries import require_room
 from pannier.model.arrays import CERTAIN, Array, Ints, Longs, Reals, Rows, offsets_of
 from pannier.model.blocks import in_parallel
 from pannier.model.errors import InputError
+from pannier.model.mentions import option
 from pannier.model.sorting import group_entries
 from pannier.model.summary import Summary
 from pannier.model.thresholds import number, whole
@@ -92,12 +93,12 @@ def _names(items: int | Sequence[str], planted: list[Planted]) -> tuple[int, pl.
     elif all(isinstance(item, str) for item in items):
         noise = pl.Series(list(items), dtype=pl.String).unique(maintain_order=True)
     else:
-        raise InputError("items must be a number, or a list of names as text")
+        raise InputError(f"{option('items')} must be a number, or a list of names as text")
     if shared := [item for item, uses in Counter(reserved).items() if uses > 1]:
         raise InputError(f"{shared[0]!r} is in two planted patterns, which would spoil each other")
     noise = noise.filter(~noise.is_in(reserved))
     if noise.is_empty():
-        raise InputError("items must hold at least one name that is not planted")
+        raise InputError(f"{option('items')} must hold at least one name that is not planted")
     return len(noise), pl.concat([noise, pl.Series(noise.name, reserved, pl.String)])
 
 

@@ -16,6 +16,7 @@ from pannier.kernels.runtime.sink import DEEPEST, OverLimit, TooDeep
 from pannier.model.arrays import Ints
 from pannier.model.errors import LimitExceeded, TooManyResults
 from pannier.model.memory import require_memory
+from pannier.model.mentions import option
 from pannier.model.thresholds import optional_whole
 
 Task = TypeVar("Task")
@@ -51,7 +52,8 @@ class Limit:
         if self.max_results is None:
             return LimitExceeded(f"There are more {self.what} than any memory holds. {self.advice}.")
         return TooManyResults(
-            f"There are more than {self.max_results:,} {self.what}. {self.advice}, or lift max_results."
+            f"There are more than {self.max_results:,} {self.what}. "
+            f"{self.advice}, or lift {option('max_results')}."
         )
 
 
@@ -73,10 +75,11 @@ class Collector:
         *arguments: Any,
         roots: Ints | None = None,
         divisible: bool = False,
+        check: Callable[[Batch], Batch] = lambda batch: batch,
     ) -> list[Batch]:
-        """One batch for each piece, in order of rank."""
+        """One batch for each piece, in order of rank. `check` sees each as it arrives."""
         return self.run(
-            lambda piece, quota: branches.search(kernel, piece, arguments, quota),
+            lambda piece, quota: check(branches.search(kernel, piece, arguments, quota)),
             branches.pieces(roots, divisible, THREADS_FOR_THE_TOP if self.top else self.job.threads),
             branches.is_remote,
         )

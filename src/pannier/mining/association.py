@@ -16,10 +16,13 @@ from pannier.mining.steps.lattice import Frequent, runs_of_nodes
 from pannier.mining.steps.result_columns import association_measures
 from pannier.model.arrays import Ints
 from pannier.model.catalog import Catalog
+from pannier.model.mentions import mentioning
 from pannier.model.thresholds import at_least, minimum, number, optional_whole
 
-_FEWER_ITEMSETS = "Raise min_support or min_count, set max_size"
-_ADVICE = "Raise min_support, min_confidence or min_lift, set max_size, prune_redundant or top"
+_FEWER_ITEMSETS = mentioning("Raise {min_support} or {min_count}, set {max_size}")
+_ADVICE = mentioning(
+    "Raise {min_support}, {min_confidence} or {min_lift}, set {max_size}, {prune_redundant} or {top}"
+)
 
 
 def association_rules(

@@ -15,14 +15,15 @@ from pannier.kernels.rules.alternatives import DisjunctiveQuery, DisjunctiveReco
 from pannier.kernels.rules.association import LEFT
 from pannier.kernels.rules.disjunctive import mine_disjunctive
 from pannier.mining.steps.arguments import Items, frequentness_asked, sides_allowed
-from pannier.mining.steps.known_patterns import Counter, Itemsets, runs
+from pannier.mining.steps.known_patterns import Counter, Itemsets
 from pannier.mining.steps.lists import gather_lists, pick_lists, sorted_within
 from pannier.mining.steps.result_columns import disjunctive_measures, lift_of
 from pannier.mining.steps.top_disjunctive import search_top
-from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
+from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, runs, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column, list_column
+from pannier.model.mentions import mentioning, option
 from pannier.model.thresholds import (
     at_least,
     count_floor,
@@ -34,8 +35,8 @@ from pannier.model.thresholds import (
     whole,
 )
 
-_FEWER_RULES = "Raise min_support, min_confidence or min_gain, lower max_alternatives"
-_ADVICE = f"{_FEWER_RULES}, set top"
+_FEWER_RULES = mentioning("Raise {min_support}, {min_confidence} or {min_gain}, lower {max_alternatives}")
+_ADVICE = f"{_FEWER_RULES}, set {option('top')}"
 _RULES_IN_A_PASS = 1 << 19
 
 
@@ -85,7 +86,9 @@ def disjunctive_rules(
         optional_whole("max_alternatives", max_alternatives),
     )
     if most is not None and most < fewest:
-        raise InputError(f"max_alternatives ({most}) is below min_alternatives ({fewest})")
+        raise InputError(
+            f"{option('max_alternatives')} ({most}) is below {option('min_alternatives')} ({fewest})"
+        )
     query = DisjunctiveQuery(
         floor=least.floor,
         alternative_floor=count_floor(

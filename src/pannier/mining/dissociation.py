@@ -24,10 +24,11 @@ from pannier.mining.steps.result_columns import dissociation_measures, log_fishe
 from pannier.model.arrays import Ints, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
+from pannier.model.mentions import mentioning, option
 from pannier.model.thresholds import at_least, at_most, count_threshold, minimum, number, optional_whole
 
-_ADVICE = "Raise min_support or min_count, set max_side_size, max_p or top"
-_FEWER_SIDES = "Raise min_support or min_count, set max_side_size"
+_ADVICE = mentioning("Raise {min_support} or {min_count}, set {max_side_size}, {max_p} or {top}")
+_FEWER_SIDES = mentioning("Raise {min_support} or {min_count}, set {max_side_size}")
 
 
 def dissociation_rules(
@@ -63,19 +64,20 @@ def dissociation_rules(
     join = count_threshold(len(data), allow_zero=True, max_join=max_join, max_join_count=max_join_count)
     if join is None:
         raise InputError(
-            "Give a join threshold: max_join (a fraction) or max_join_count (transactions). It may be 0."
+            f"Give a join threshold: {option('max_join')} (a fraction) "
+            f"or {option('max_join_count')} (transactions). It may be 0."
         )
     if join >= least.count and len(data):
         raise InputError(
             f"The join threshold ({join:g} transactions) must lie below the minimum ({least.count:g}): "
-            "lower max_join or max_join_count"
+            f"lower {option('max_join')} or {option('max_join_count')}"
         )
     if least.probability is not None and least.probability <= 0.5:
-        raise InputError(f"min_probability must be above 0.5 for dissociation rules, not {min_probability}")
-    if max_p is not None and data.is_uncertain:
         raise InputError(
-            "max_p needs certain data, since Fisher's test needs whole counts. Use min_probability."
+            f"{option('min_probability')} must be above 0.5 for dissociation rules, not {min_probability}"
         )
+    if max_p is not None and data.is_uncertain:
+        raise InputError(mentioning("{max_p} needs certain data. Use {min_probability}."))
     catalog, limit = data.catalog, Limit.checked(top, max_results, "rules", _ADVICE)
     max_side_size = optional_whole("max_side_size", max_side_size)
     least_confidence = at_least(number("min_confidence", min_confidence, 0, 1))

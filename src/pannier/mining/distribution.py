@@ -19,6 +19,7 @@ from pannier.model.arrays import Ints, Longs, Reals, Rows, tidy
 from pannier.model.catalog import Item
 from pannier.model.errors import InputError
 from pannier.model.memory import require_memory
+from pannier.model.mentions import option
 from pannier.model.thresholds import TOLERANCE, number, snap
 
 Result = TypeVar("Result")
@@ -194,7 +195,7 @@ def support_distribution(data: Data, itemset: Item | Iterable[Item]) -> SupportD
     data = as_transactions(data)
     ranks = data.catalog.ranks_of(itemset, "itemset")
     if not len(ranks):
-        raise InputError("itemset is empty: name at least one item")
+        raise InputError(f"{option('itemset')} is empty: name at least one item")
     if type(data) is Transactions and len(data) <= _BRIEF:
         return SupportDistribution(_trials_in(ranks, data.rows), len(data))
     with Job() as job:

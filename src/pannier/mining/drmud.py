@@ -17,6 +17,7 @@ from pannier.model.arrays import Ints
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column, list_column
+from pannier.model.mentions import mentioning, option
 from pannier.model.thresholds import count_floor, number, snap, whole
 
 
@@ -41,11 +42,13 @@ def drmud(
     """
     data = as_transactions(data)
     catalog, alternatives = data.catalog, whole("k", k, 2) - 1
-    limit = Limit.checked(top, max_results, "rules", "Raise minsup1 or minsup2, lower k, set top")
+    limit = Limit.checked(
+        top, max_results, "rules", mentioning("Raise {minsup1} or {minsup2}, lower {k}, set {top}")
+    )
     floors = []
     for name, support, most in (("minsup1", minsup1, 1), ("minsup2", minsup2, alternatives)):
         if (fraction := number(name, support, 0, most)) == 0:
-            raise InputError(f"{name} must be above 0")
+            raise InputError(f"{option(name)} must be above 0")
         floors.append(count_floor(snap(fraction * len(data)), catalog))
     query = DrmudQuery(floors[0], floors[1], alternatives, catalog.places)
     with Job(threads, progress) as job:

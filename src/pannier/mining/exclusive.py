@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pannier.chance.size_model import size_model
-from pannier.data.transactions import Data, Transactions, as_transactions
+from pannier.data.transactions import Data, as_transactions
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
@@ -17,12 +17,14 @@ from pannier.kernels.chance.pairs import PairQuery, PairRecord, fill_tests, mine
 from pannier.kernels.stats.fisher import fisher_table
 from pannier.mining.steps.arguments import as_counts
 from pannier.mining.steps.result_columns import Measures
+from pannier.mining.steps.saved_patterns import SavedPatterns
 from pannier.model.arrays import Array, Ints, Reals, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
+from pannier.model.mentions import mentioning, option
 from pannier.model.thresholds import at_most, minimum, number
 
-_ADVICE = "Raise min_support or min_count, lower max_p, set top"
+_ADVICE = mentioning("Raise {min_support} or {min_count}, lower {max_p}, set {top}")
 _TESTS_IN_A_TASK = 1 << 13
 
 
@@ -63,7 +65,7 @@ def exclusive_pairs(
     by_size = _is_by_size(catalog, chance)
     max_p = 1.0 if max_p is None else number("max_p", max_p, 0, 1)
     if max_p == 0:
-        raise InputError("max_p must be above 0, as every p-value is")
+        raise InputError(f"{option('max_p')} must be above 0, as every p-value is")
     first = catalog.first_reaching(minimum(catalog, min_support, min_count, ranked=top is not None).floor)
     pairs = math.comb(len(catalog) - first, 2)
     query = _query(
@@ -80,7 +82,7 @@ def exclusive_pairs(
 
 def _is_by_size(catalog: Catalog, chance: object) -> bool:
     if not isinstance(chance, str) or chance not in ("sizes", "independent"):
-        raise InputError(f"chance must be 'sizes' or 'independent', not {chance!r}")
+        raise InputError(f"{option('chance')} must be 'sizes' or 'independent', not {chance!r}")
     return chance == "sizes" and catalog.groups is None
 
 
@@ -124,12 +126,18 @@ def _figures(catalog: Catalog, counts_a: Reals, counts_b: Reals, joins: Reals, c
     }
 
 
-def pair_figures(data: Transactions, job: Job, a: Array, b: Array, joins: Reals, chance: str) -> Measures:
-    """The columns of given pairs of ranks, for `evaluate`. An item that the data lacks has the next rank.
+def measure_pairs(saved: SavedPatterns) -> Measures:
+    """The columns of saved pairs, for `evaluate`.
 
     Uncertain data has no test, and its chance is that of independent items.
     """
-    catalog, by_size = data.catalog, _is_by_size(data.catalog, chance)
+    data, job, joins, (a, b) = (
+        saved.data,
+        saved.job,
+        saved.two_sides()[0],
+        saved.itemsets.ranks.reshape(2, -1),
+    )
+    catalog, by_size = data.catalog, _is_by_size(data.catalog, saved.options["chance"])
     counts = np.append(catalog.counts, 0)
     if catalog.is_uncertain:
         return _figures(catalog, counts[a], counts[b], joins, counts[a] * counts[b] / len(data))

@@ -30,6 +30,7 @@ from pannier.model.arrays import Array, Ints, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column
+from pannier.model.mentions import mentioning, option
 from pannier.model.thresholds import POSSIBLE, Minimum, at_least, minimum, optional_whole, whole
 
 _KINDS = {
@@ -37,7 +38,9 @@ _KINDS = {
     "closed": perfect_extensions.CLOSED,
     "maximal": perfect_extensions.MAXIMAL,
 }
-_ADVICE = "Raise min_support or min_count, set max_size or top, ask for kind='closed' or kind='maximal'"
+_ADVICE = mentioning("Raise {min_support} or {min_count}, set {max_size} or {top}, ") + (
+    f"ask for {option('kind', 'closed')} or {option('kind', 'maximal')}"
+)
 _FAINT = 1e-9
 
 
@@ -74,9 +77,9 @@ def frequent_itemsets(
     least = minimum(catalog, min_support, min_count, min_probability, ranked=top is not None)
     min_size, max_size = whole("min_size", min_size), optional_whole("max_size", max_size)
     if max_size is not None and max_size < min_size:
-        raise InputError(f"max_size ({max_size}) is below min_size ({min_size})")
+        raise InputError(f"{option('max_size')} ({max_size}) is below {option('min_size')} ({min_size})")
     if not isinstance(kind, str) or kind not in _KINDS:
-        raise InputError(f"kind must be 'all', 'closed' or 'maximal', not {kind!r}")
+        raise InputError(f"{option('kind')} must be 'all', 'closed' or 'maximal', not {kind!r}")
     given = catalog.ranks_of(() if containing is None else containing, "containing")
     frequentness, floor = frequentness_asked(catalog, least), least.floor
     if (

@@ -20,6 +20,7 @@ from pannier.mining.steps.result_columns import count_measures
 from pannier.model.arrays import Ints, Reals
 from pannier.model.catalog import Catalog
 from pannier.model.lists import itemset_column
+from pannier.model.mentions import mentioning
 from pannier.model.thresholds import minimum
 
 
@@ -48,7 +49,9 @@ def negative_border(
     """
     data = as_transactions(data)
     catalog = data.catalog
-    limit = Limit.checked(top, max_results, "border itemsets", "Raise min_support or min_count, set top")
+    limit = Limit.checked(
+        top, max_results, "border itemsets", mentioning("Raise {min_support} or {min_count}, set {top}")
+    )
     floor = minimum(catalog, min_support, min_count).floor
     first, ranks = catalog.first_reaching(floor), np.arange(len(catalog), dtype=np.int32)
     walk = Walk(
@@ -59,7 +62,7 @@ def negative_border(
         rare = _spelt(catalog, catalog.counts[:first], ranks[:first, None])
         batches, on_the_way = (
             [collector.add(rare)],
-            limit.on_the_way("frequent itemsets", "Raise min_support or min_count"),
+            limit.on_the_way("frequent itemsets", mentioning("Raise {min_support} or {min_count}")),
         )
         for members, found in walk_levels(
             collector, catalog, branches, ranks[first:], walk, None, None, on_the_way

@@ -26,6 +26,11 @@ def option(keyword: str, value: object = ...) -> str:
     return mention(f"{keyword}={value!r}", {keyword: as_typed(keyword, value)})
 
 
+def mentioning(sentence: str) -> str:
+    """A sentence of our own in which each `{keyword}` becomes a mention."""
+    return re.sub(r"\{(\w+)\}", lambda match: option(match[1]), sentence)
+
+
 def mention(in_python: str, typed: Mapping[str, str]) -> str:
     """Text for Python, and by keyword what a command with those options shows in its place."""
     return f"\0{json.dumps([in_python, typed])}\0"

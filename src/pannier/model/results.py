@@ -1,28 +1,119 @@
-"""The kinds of result, told apart by their columns."""
+"""The kinds of result. All that files, charts, `evaluate` and `supporting` know of one is declared here.
 
-from enum import Enum
+A result is a plain frame, which may have been through a CSV file, so its columns alone tell its kind.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
+from pannier.model.catalog import Item
 from pannier.model.errors import InputError
 from pannier.model.text import require_frame
 
+Relation = Literal["and", "or", "apart"]
+"""Items go together, go with one of several, or stay apart."""
 
-class Kind(Enum):
-    """Each value lists the columns that only that kind of result has together. The first match counts."""
+ITEM, ITEMSET, ALTERNATIVES = 0, 1, 2
+"""What a cell holds, as the number of lists around each item."""
 
-    DRMUD = ("antecedent", "alternatives", "summed_count")
-    DISJUNCTIVE = ("antecedent", "alternatives")
-    DISSOCIATION = ("antecedent", "consequent", "join_count")
-    ASSOCIATION = ("antecedent", "consequent")
-    EXCLUSIVE = ("item_a", "item_b")
-    ITEMSETS = ("itemset",)
+
+class Pattern(NamedTuple):
+    """One row as an event: a transaction holds all of `given`, and at least `needed` of the `members`."""
+
+    relation: Relation
+    given: list[Item]
+    members: list[list[Item]]
+    needed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """A kind of result. To make one is to add it to `KINDS`."""
+
+    name: str
+    sides: Mapping[str, int]
+    """The columns that hold a row's items, with what each holds."""
+    relation: Relation | Callable[[Mapping[str, Any]], Pattern]
+    """How the second side relates to the first. Where that is not all, a function that reads a row."""
+    measure: str
+    """For `evaluate`, the "module:function" that takes `SavedPatterns`. Named, as miners import this."""
+    marks: tuple[str, ...] = ()
+    """Further columns that tell it from another kind with these sides."""
+    when: pl.Expr | None = None
+    """What some row meets, if another kind has the very same columns."""
+    labels: tuple[str, ...] = ()
+    """Columns of names, such as a group's, that belong to the pattern."""
+    counts: tuple[str, ...] = ()
+    """Its columns of whole numbers, beside `count`."""
+    may_be_empty: tuple[str, ...] = ()
+    """Sides that a row may leave without items."""
+
+    def __post_init__(self) -> None:
+        KINDS.append(self)
+
+    @property
+    def is_itemset(self) -> bool:
+        """Whether a row is just items that all occur, so that it is no rule."""
+        return self.relation == "and" and len(self.sides) == 1
+
+    def pattern(self, row: Mapping[str, Any]) -> Pattern:
+        """What one row is about."""
+        if callable(self.relation):
+            return self.relation(row)
+        (given,), *others = (
+            [[[row[name]]], [row[name]], row[name]][depth] for name, depth in self.sides.items()
+        )
+        return Pattern(self.relation, given, others[0] if others else [], len(others))
+
+
+KINDS: list[Kind] = []
 
 
 def kind_of(result: pl.DataFrame) -> Kind:
-    """Which miner a frame came from."""
+    """The kind that a frame fits. Of several, the one that asks the most of it."""
     require_frame(result)
-    for kind in Kind:
-        if set(kind.value) <= set(result.columns):
-            return kind
-    raise InputError(f"This is not a result of pannier: its columns are {result.columns}")
+    fitting = [kind for kind in KINDS if _fits(result, kind)]
+    if not fitting:
+        raise InputError(f"This is not a result of pannier: its columns are {result.columns}")
+    return max(fitting, key=lambda kind: (len(_required(kind)), kind.when is not None))
+
+
+def _required(kind: Kind) -> set[str]:
+    return {*kind.sides, *kind.marks, *kind.labels}
+
+
+def _fits(result: pl.DataFrame, kind: Kind) -> bool:
+    read = [] if kind.when is None else kind.when.meta.root_names()
+    if not _required(kind).union(read) <= set(result.columns):
+        return False
+    return kind.when is None or bool(result.select(kind.when.any()).item())
+
+
+_SAVED = "pannier.mining.steps.saved_patterns"
+_RULE = {"antecedent": ITEMSET, "consequent": ITEMSET}
+_RULE_WITH_ALTERNATIVES = {"antecedent": ITEMSET, "alternatives": ALTERNATIVES}
+
+DRMUD = Kind(
+    "drmud",
+    _RULE_WITH_ALTERNATIVES,
+    "or",
+    f"{_SAVED}:drmud",
+    marks=("summed_count",),
+    counts=("summed_count",),
+)
+DISJUNCTIVE = Kind("disjunctive", _RULE_WITH_ALTERNATIVES, "or", f"{_SAVED}:disjunctive")
+DISSOCIATION = Kind(
+    "dissociation", _RULE, "apart", f"{_SAVED}:dissociation", marks=("join_count",), counts=("join_count",)
+)
+ASSOCIATION = Kind("association", _RULE, "and", f"{_SAVED}:association")
+EXCLUSIVE = Kind(
+    "exclusive",
+    {"item_a": ITEM, "item_b": ITEM},
+    "apart",
+    "pannier.mining.exclusive:measure_pairs",
+    counts=("count_a", "count_b", "join_count"),
+)
+ITEMSETS = Kind("itemsets", {"itemset": ITEMSET}, "and", f"{_SAVED}:itemsets")

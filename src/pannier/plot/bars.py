@@ -6,7 +6,7 @@ import polars as pl
 from pannier.data.transactions import Data, as_transactions
 from pannier.model.catalog import Catalog, Item
 from pannier.model.errors import InputError
-from pannier.model.results import Kind
+from pannier.model.mentions import option
 from pannier.model.thresholds import whole
 from pannier.plot import style
 from pannier.plot.wording import amount, checked_kind, joined, name_of, part_of, percent
@@ -35,10 +35,11 @@ def itemset_counts(itemsets: pl.DataFrame, *, top: int = 20) -> style.Chart:
     '3 itemsets'
     """
     shown = itemsets[: checked_top(top)] if isinstance(itemsets, pl.DataFrame) else itemsets
-    if checked_kind(shown, "count", "support") is not Kind.ITEMSETS:
+    if not (kind := checked_kind(shown, "count", "support")).is_itemset:
         raise InputError("This chart shows itemsets, and these are rules. Use rule_graph.")
     bars = [
-        (joined(items), count, share) for items, count, share in shown["itemset", "count", "support"].rows()
+        (": ".join([*map(name_of, labels), joined(items)]), count, share)
+        for *labels, items, count, share in shown.select(*kind.labels, *kind.sides, "count", "support").rows()
     ]
     subtitle = part_of(len(bars), len(itemsets), "itemset")
     return _bars(bars, "Itemsets", subtitle, is_expected=shown["count"].dtype.is_float())
@@ -54,7 +55,7 @@ def item_counts(catalog: Catalog, top: int) -> dict[Item, float]:
 def checked_top(top: int, most: int = style.MOST_ROWS) -> int:
     """A number of rows that a chart can hold."""
     if whole("top", top) > most:
-        raise InputError(f"top must be at most {most:,} for this chart to be legible, not {top}")
+        raise InputError(f"{option('top')} must be at most {most:,} for this chart to be legible, not {top}")
     return int(top)
 
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pannier.model.results import Kind, kind_of
+from pannier.model.results import kind_of
 from pannier.plot.bars import itemset_counts
 from pannier.plot.graph import rule_graph
 from pannier.plot.style import Chart
@@ -18,6 +18,6 @@ def chart_of(result: pl.DataFrame) -> Chart:
     'Itemsets'
     """
     kind = kind_of(result)
-    if kind in (Kind.DISJUNCTIVE, Kind.DRMUD):
+    if kind.relation == "or":
         return rule_graph(result, top=_RULES_WITH_ALTERNATIVES)
-    return itemset_counts(result) if kind is Kind.ITEMSETS else rule_graph(result)
+    return itemset_counts(result) if kind.is_itemset else rule_graph(result)

@@ -10,6 +10,7 @@ from pannier.data.transactions import Data, as_transactions
 from pannier.mining.association import association_rules
 from pannier.model.catalog import Item
 from pannier.model.errors import InputError
+from pannier.model.mentions import option
 from pannier.model.thresholds import POSSIBLE
 from pannier.plot import style
 from pannier.plot.bars import checked_top, item_counts
@@ -43,7 +44,9 @@ def pair_heatmap(
     else:
         chosen = list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
         if len(catalog.ranks_of(chosen, "items")) > _MOST_ITEMS:
-            raise InputError(f"items must name at most {_MOST_ITEMS} items for this chart to be legible")
+            raise InputError(
+                f"{option('items')} must name at most {_MOST_ITEMS} items for this chart to be legible"
+            )
         chosen = list(dict.fromkeys(chosen))
         subtitle = part_of(len(chosen), len(catalog), "item", "chosen")
     ranks = {item: int(catalog.ranks_of(item, "items")[0]) for item in chosen}

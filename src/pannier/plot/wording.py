@@ -2,22 +2,21 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import polars as pl
 
-from pannier.analysis.patterns import pattern_columns, read_side
+from pannier.analysis.patterns import read_sides
 from pannier.model.catalog import Item
 from pannier.model.errors import InputError
-from pannier.model.results import Kind, kind_of
+from pannier.model.results import Kind, Relation, kind_of
 from pannier.model.text import counted, printable
 from pannier.plot.style import Row
 
-Relation = Literal["and", "or", "apart"]
-
 
 class Rule(NamedTuple):
-    """A row of any result that has two sides."""
+    """A row of any result but itemsets. A group of equals, such as exclusive genes, has no left side."""
 
     relation: Relation
     left: list[str]
@@ -27,6 +26,8 @@ class Rule(NamedTuple):
 
     @property
     def text(self) -> str:
+        if not self.left:
+            return f"{', '.join(self.right)} {'apart' if self.relation == 'apart' else 'together'}"
         arrow = "apart from" if self.relation == "apart" else "→"
         return f"{joined(self.left)} {arrow} {(' or ' if self.relation == 'or' else ' + ').join(self.right)}"
 
@@ -44,8 +45,7 @@ def joined(items: Iterable[Item]) -> str:
 def checked_kind(result: pl.DataFrame, *figures: str) -> Kind:
     """The kind of a result whose patterns are intact, and which has these columns."""
     kind = kind_of(result)
-    for column in pattern_columns(kind):
-        read_side(result, column)
+    read_sides(result, kind)
     if missing := [column for column in figures if column not in result.columns]:
         raise InputError(f"This chart needs the column {missing[0]!r}, which the result does not have")
     return kind
@@ -54,19 +54,15 @@ def checked_kind(result: pl.DataFrame, *figures: str) -> Kind:
 def rules_of(result: pl.DataFrame, *figures: str) -> list[Rule]:
     """The rows of a result of any kind but itemsets."""
     kind = checked_kind(result, *figures)
-    if kind is Kind.ITEMSETS:
+    if kind.is_itemset:
         raise InputError("This chart shows rules, and these are itemsets. Use itemset_counts.")
     return [_rule(kind, row) for row in result.iter_rows(named=True)]
 
 
 def _rule(kind: Kind, row: Row) -> Rule:
-    if kind is Kind.EXCLUSIVE:
-        return Rule("apart", [name_of(row["item_a"])], [name_of(row["item_b"])], row)
-    left = [name_of(item) for item in row["antecedent"]]
-    if kind in (Kind.DISJUNCTIVE, Kind.DRMUD):
-        return Rule("or", left, [joined(each) for each in row["alternatives"]], row)
-    right = [name_of(item) for item in row["consequent"]]
-    return Rule("apart" if kind is Kind.DISSOCIATION else "and", left, right, row)
+    relation, given, members, _ = kind.pattern(row)
+    right = map(joined, members) if relation == "or" else map(name_of, chain(*members))
+    return Rule(relation, list(map(name_of, given)), list(right), row)
 
 
 def amount(value: float | None) -> str:

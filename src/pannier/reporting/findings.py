@@ -10,7 +10,7 @@ from pannier.mining.association import association_rules
 from pannier.mining.disjunctive import disjunctive_rules
 from pannier.mining.itemsets import frequent_itemsets
 from pannier.model.errors import TooManyResults
-from pannier.model.thresholds import at_least
+from pannier.model.thresholds import THRESHOLD, at_least
 from pannier.reporting.apart import Apart, find_apart
 from pannier.reporting.evidence import PROVEN, enough_evidence, evidence, proven_or_leads
 from pannier.reporting.settings import MAX_SIZE, Overrides, Running, choose_confidence, choose_count
@@ -45,7 +45,7 @@ def find(data: Transactions, given: Overrides, running: Running) -> Findings:
     except TooManyResults as error:
         raise TooManyResults(
             f"A minimum of {count:g} transactions gives too many patterns for a report. "
-            "Raise min_support or min_count, or leave it out."
+            f"Raise {THRESHOLD}, or leave it out."
         ) from error
     together, confidence = _confident(links.filter(PROVEN), given)
     if together.is_empty():

@@ -6,19 +6,21 @@ from typing import Literal
 import polars as pl
 
 from pannier.model.errors import InputError
+from pannier.model.results import ITEMSET, KINDS
 from pannier.model.text import AMBIGUOUS, AND, OR, UNCLEAR, depth_of, leaves, quoted, spell
 
-Kind = Literal["text", "integer", "float", "boolean"]
+CellType = Literal["text", "integer", "float", "boolean"]
 DTYPES: dict[str, pl.DataType] = {
     "text": pl.String(),
     "integer": pl.Int64(),
     "float": pl.Float64(),
     "boolean": pl.Boolean(),
 }
-DEPTHS = {"itemset": 1, "items": 1, "antecedent": 1, "consequent": 1, "alternatives": 2}
-LABELS = {*DEPTHS, "item", "item_a", "item_b", "transaction", "basket"}
+# Beside the miners' columns stand those of `supporting` and `recommend`.
+DEPTHS = {"items": ITEMSET} | {name: depth for kind in KINDS for name, depth in kind.sides.items()}
+LABELS = {*DEPTHS, "item", "transaction", "basket"}.union(*(kind.labels for kind in KINDS))
 """Columns of items or ids, which are text or integers."""
-COUNTS = {"count", "count_a", "count_b", "join_count", "summed_count", "rank"}
+COUNTS = {"count", "rank"}.union(*(kind.counts for kind in KINDS))
 """Columns of integers, or on uncertain data of floats."""
 
 _SPREADSHEET = r"^[-=+@＝＋－＠]|_x[0-9A-Fa-f]{4}|^<r>"
@@ -28,7 +30,7 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 _ITEM = rf"(?:{_STRING}|.*?)"
 
 
-def kind_of_cells(column: pl.Series) -> Kind:
+def kind_of_cells(column: pl.Series) -> CellType:
     """The type of a column's cells, or of its items."""
     _, dtype = depth_of(column.dtype)
     if dtype.is_integer():
@@ -36,7 +38,7 @@ def kind_of_cells(column: pl.Series) -> Kind:
     return "float" if dtype.is_float() else "boolean" if dtype == pl.Boolean else "text"
 
 
-def usual_kind(name: str) -> Kind:
+def usual_kind(name: str) -> CellType:
     """The type of a column about which a file says nothing."""
     return "text" if name in LABELS else "integer" if name in COUNTS else "float"
 

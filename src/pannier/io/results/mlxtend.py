@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from pannier.model.errors import InputError
-from pannier.model.results import Kind, kind_of
+from pannier.model.results import ASSOCIATION, ITEMSETS, kind_of
 
 
 def to_mlxtend(result: pl.DataFrame) -> Any:
@@ -17,10 +17,10 @@ def to_mlxtend(result: pl.DataFrame) -> Any:
     {'support': [0.5], 'itemsets': [frozenset({'tea'})]}
     """
     kind = kind_of(result)
-    if kind not in (Kind.ITEMSETS, Kind.ASSOCIATION):
-        raise InputError(f"mlxtend has only itemsets and association rules, not {kind.name.lower()} results")
+    if kind not in (ITEMSETS, ASSOCIATION):
+        raise InputError(f"mlxtend has only itemsets and association rules, not {kind.name} results")
     needed = ["support"] + ["antecedent_support", "consequent_support", "confidence", "lift"] * (
-        kind is Kind.ASSOCIATION
+        kind is ASSOCIATION
     )
     if missing := [name for name in needed if name not in result.columns]:
         raise InputError(f"The result lacks the columns {', '.join(missing)}")
@@ -33,7 +33,7 @@ def to_mlxtend(result: pl.DataFrame) -> Any:
         return pandas.Series(list(map(frozenset, result[name].to_list())), dtype=object)
 
     figures = [result[name].cast(pl.Float64).to_numpy() for name in needed]
-    if kind is Kind.ITEMSETS:
+    if kind is ITEMSETS:
         return pandas.DataFrame({"support": figures[0], "itemsets": sets("itemset")})
     return pandas.DataFrame(
         {"antecedents": sets("antecedent"), "consequents": sets("consequent"), **_metrics(*figures)}

@@ -77,6 +77,8 @@ class Level(NamedTuple):
     """By number in the level before: where the itemsets that add a later rank to it start."""
     by_first: Longs
     """By rank: where the itemsets that start with it start."""
+    room: int
+    """The cells that the next level may take. A search gives up once it has listed more."""
 
 
 class Walk(NamedTuple):
@@ -131,6 +133,8 @@ def walk_level(
             sink.gauges[LISTED] = start + stride * _judge(
                 level, unions, counts, probabilities, walk, sides, tools, sink
             )
+        if sink.gauges[LISTED] > level.room:
+            return
 
 
 @inline

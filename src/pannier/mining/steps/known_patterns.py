@@ -11,7 +11,7 @@ from pannier.execution.job import Job
 from pannier.execution.keys import descending
 from pannier.kernels.counting.known_patterns import CountRecord, Patterns, count_patterns
 from pannier.mining.steps.lists import pick_lists, sorted_within
-from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
+from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, runs, tidy
 from pannier.model.catalog import Catalog
 
 
@@ -90,13 +90,6 @@ def _renumbered(keys: Longs) -> Longs:
     if keys.max(initial=0) > len(keys):
         return np.unique(keys, return_inverse=True)[1]
     return np.cumsum(np.bincount(keys) > 0)[keys] - 1
-
-
-def runs(starts: Array, sizes: Array) -> Longs:
-    """The numbers from each start, so many of them, end to end."""
-    offsets = offsets_of(sizes)
-    numbers: Longs = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
-    return numbers
 
 
 def sum_runs(values: Reals, sizes: Array) -> Reals:
