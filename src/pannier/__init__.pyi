@@ -4,6 +4,7 @@ from . import datasets as datasets
 from . import plot as plot
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.measures import add_measures as add_measures
+from .analysis.mlxtend import to_mlxtend as to_mlxtend
 from .analysis.recommendation import recommend as recommend
 from .analysis.supporting import supporting as supporting
 from .analysis.worlds import possible_worlds as possible_worlds
@@ -12,7 +13,6 @@ from .data.transactions import Transactions as Transactions
 from .io.reading import read as read
 from .io.results.files import read_result as read_result
 from .io.results.files import write as write
-from .io.results.mlxtend import to_mlxtend as to_mlxtend
 from .mining.association import association_rules as association_rules
 from .mining.disjunctive import disjunctive_rules as disjunctive_rules
 from .mining.dissociation import dissociation_rules as dissociation_rules

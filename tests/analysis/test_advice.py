@@ -1,5 +1,7 @@
 """Advice is tested by following it."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,6 +35,14 @@ def strict_options(miner, db):
     }[miner]
 
 
+LOOSEST = {
+    "association_rules": {"min_confidence": 0, "max_size": 2},
+    "disjunctive_rules": {"min_confidence": 0, "min_gain": 0, "max_alternatives": 2},
+    "dissociation_rules": {"max_lift": None, "max_side_size": 1},
+}
+"""If these give a rule at the same threshold, there must be advice."""
+
+
 def follow(miner, data, **options):
     """The advice on an empty result, after checking that it gives something."""
     assert miner(data, **options).is_empty()
@@ -53,7 +63,10 @@ def test_advice_is_true(name, db, share, data):
         options |= data.draw(some.spellings(db, join, "max_join", "max_join_count"))
     if miner(db.transactions, **options).is_empty():
         advice = follow(miner, db.transactions, **options)
-        assert advice or name != "frequent_itemsets"
+        threshold = {
+            key: options[key] for key in options if re.fullmatch("min_(support|count)|max_join.*", key)
+        }
+        assert advice or (name in LOOSEST and miner(db.transactions, **threshold, **LOOSEST[name]).is_empty())
 
 
 @pytest.mark.parametrize(

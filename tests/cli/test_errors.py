@@ -1,5 +1,6 @@
 """Whatever goes wrong is said in flags, with the right status, and harms no file."""
 
+import errno
 from pathlib import Path
 
 import pytest
@@ -128,3 +129,17 @@ def test_no_message_shows_a_keyword_of_python(cli, line):
 def test_an_unquoted_glob_is_explained(cli):
     outcome = cli("itemsets shop.csv morzy.csv --min-count 2")
     assert (outcome.status, "glob in quotes" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(("platform", "status"), [("win32", 0), ("linux", 2)])
+def test_windows_calls_a_closed_pipe_an_invalid_argument(cli, monkeypatch, platform, status):
+    def fail(arguments):
+        monkeypatch.setattr("sys.platform", platform)
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("pannier.cli.app.run", fail)
+    assert cli("info morzy.csv").status == status
+
+
+def test_max_p_none_keeps_every_pair(cli):
+    assert len(cli("exclusive morzy.csv --min-count 2 --max-p none").frame) == 10

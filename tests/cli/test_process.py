@@ -114,3 +114,58 @@ def test_ctrl_c_while_writing(folder, files, suffix):
         while process.poll() is None and not any(each.stat().st_size > 1000 for each in folder.glob(".*")):
             time.sleep(0.005)
         interrupt(process, folder, files)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("line", ["generate morzy", "generate shop", "info morzy.csv", "--version"])
+def test_standard_output_on_a_full_disk(line):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    with open("/dev/full", "w") as full:
+        finished = subprocess.run(
+            [*PANNIER, *line.split()], stdout=full, stderr=subprocess.PIPE, text=True, env=environment
+        )
+    assert (finished.returncode, "Traceback" in finished.stderr) == (2, False)
+    assert finished.stderr.count("No space left") == 1
+
+
+@posix_only
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet", "xlsx"])
+def test_a_file_that_cannot_be_written_whole(folder, files, suffix):
+    command = [
+        "sh",
+        "-c",
+        'ulimit -f 4; exec "$@"',
+        "sh",
+        *PANNIER,
+        "generate",
+        "shop",
+        "-o",
+        f"old.{suffix}",
+    ]
+    finished = subprocess.run(command, capture_output=True, text=True)
+    assert (finished.returncode, "Traceback" in finished.stderr) == (2, False)
+    assert f"Cannot write old.{suffix}" in finished.stderr
+    assert set(os.listdir(folder)) == files
+
+
+FORKING = """
+import multiprocessing, sys
+import polars
+if sys.argv[1] == "used":
+    polars.LazyFrame({"row": [1, 0]}).sort("row").collect()
+def count(path):
+    import pannier.model.blocks
+    pannier.model.blocks._PATIENCE = 1 if sys.argv[1] == "used" else 60
+    return len(pannier.read(path))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply(count, ["shop.csv"]))
+"""
+
+
+@posix_only
+@pytest.mark.parametrize(("polars", "expected"), [("used", 'get_context("spawn")'), ("unused", "1500")])
+def test_reading_in_a_forked_child_never_hangs(polars, expected):
+    finished = subprocess.run(
+        [sys.executable, "-c", FORKING, polars], capture_output=True, text=True, timeout=120
+    )
+    assert expected in finished.stdout + finished.stderr

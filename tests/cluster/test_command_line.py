@@ -1,5 +1,12 @@
 """--scheduler and --workers."""
 
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
 import pytest
 
 from pannier.cli import main
@@ -40,3 +47,17 @@ def test_bad_options(itemsets, options, complaint):
     status, out, err = itemsets(*options)
     assert (status, out) == (2, "")
     assert complaint in err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_ctrl_c_while_the_workers_start(tmp_path):
+    (tmp_path / "data.csv").write_text("a,b\na\n")
+    command = [sys.executable, "-m", "pannier", "info", "data.csv", "--workers", "1"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, process_group=0
+    ) as process:
+        while len(psutil.Process(process.pid).children()) < 2:  # the resource tracker, and then a worker
+            time.sleep(0.01)
+        time.sleep(0.2)
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        assert (process.stderr.read(), process.wait(60)) == ("pannier: interrupted\n", 130)

@@ -116,6 +116,7 @@ def measures(both, left, right, transactions):
         "certainty": over(confidence - b, 1 - b, 0.0) if a else math.nan,
         "odds_ratio": over(join * neither, (a - join) * (b - join), math.inf if join * neither else math.nan),
         "phi": over(leverage, math.sqrt(a * (1 - a) * b * (1 - b))),
+        "imbalance": over(abs(a - b), a + b - join),
     }
 
 

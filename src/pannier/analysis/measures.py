@@ -65,7 +65,7 @@ def _ratio(table: Contingency, above: Reals, below: Reals, over_zero: float) -> 
     return np.where((below == 0) & (table.left > 0), over_zero, above / below)
 
 
-_MEASURES: dict[str, Callable[[Contingency], Array]] = {
+MEASURES: dict[str, Callable[[Contingency], Array]] = {
     "leverage": lambda t: t.excess / t.total**2,
     "conviction": lambda t: _ratio(t, t.left * t.not_right, t.total * t.only_left, np.inf),
     "jaccard": lambda t: t.both / (t.left + t.only_right),
@@ -75,8 +75,9 @@ _MEASURES: dict[str, Callable[[Contingency], Array]] = {
     "certainty": lambda t: _ratio(t, t.excess, t.left * t.not_right, 0),
     "odds_ratio": lambda t: t.both * t.neither / (t.only_left * t.only_right),
     "phi": lambda t: t.excess / np.sqrt(t.left * t.not_left * (t.right * t.not_right)),
+    "imbalance": lambda t: np.abs(t.left - t.right) / (t.left + t.only_right),
 }
-_NAMES = (*_MEASURES, "p_value")
+_NAMES = (*MEASURES, "p_value")
 _DIRECTED = ("conviction", "zhang", "certainty")
 _WITH_TABLE = (ASSOCIATION, DISJUNCTIVE, DISSOCIATION)
 _NO_TABLE = {
@@ -90,9 +91,9 @@ def add_measures(rules: pl.DataFrame, *names: str) -> pl.DataFrame:
     """The rules with a column for each measure named, or for all that apply if none is.
 
     The names are `leverage`, `conviction`, `jaccard`, `cosine`, `kulczynski`, `zhang`, `certainty`,
-    `odds_ratio`, `phi` and, on certain data, `p_value`: Fisher's, one-sided for too many joins, or for too
-    few in dissociation rules. Those rules do not take `conviction`, `zhang` or `certainty`. The alternatives
-    of a disjunctive rule count as one side. A measure that is undefined is null.
+    `odds_ratio`, `phi`, `imbalance` and, on certain data, `p_value`: Fisher's, one-sided for too many joins,
+    or for too few in dissociation rules. Those rules do not take `conviction`, `zhang` or `certainty`. The
+    alternatives of a disjunctive rule count as one side. A measure that is undefined is null.
 
     >>> import pannier
     >>> rules = pannier.association_rules([["tea", "milk"], ["tea"], ["jam"], ["jam"]], min_count=1)
@@ -112,7 +113,7 @@ def add_measures(rules: pl.DataFrame, *names: str) -> pl.DataFrame:
     with np.errstate(divide="ignore", invalid="ignore"):
         table = _table(rules, kind, is_certain)
         columns = {
-            name: _p_values(table, kind) if name == "p_value" else _MEASURES[name](table) for name in names
+            name: _p_values(table, kind) if name == "p_value" else MEASURES[name](table) for name in names
         }
     return rules.with_columns(pl.Series(name, values, nan_to_null=True) for name, values in columns.items())
 

@@ -1,6 +1,7 @@
 """The command line. Polars, Numba and Rich are imported only once a command needs them."""
 
 import atexit
+import errno
 import gc
 import os
 import signal
@@ -34,10 +35,21 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.stdout.flush()
     except KeyboardInterrupt:
         _leave_at_once()
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
+    except OSError as error:
+        status = _after_failed_output(error)
     sys.exit(status)
+
+
+def _after_failed_output(error: OSError) -> int:
+    """Python would try the rest of its buffer again on exit, so that now goes nowhere."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # The reader, such as `head`, has all that it wants. Windows calls that an invalid argument.
+    if isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL):
+        return 0
+    with suppress(OSError):
+        print(f"pannier: {error}", file=sys.stderr)
+    return BAD_INPUT
 
 
 def _spare_the_collector() -> None:

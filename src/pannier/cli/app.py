@@ -65,10 +65,6 @@ def run(arguments: list[str]) -> int:
         return _fail(str(error), OVER_LIMIT if isinstance(error, LimitExceeded) else BAD_INPUT)
     except MemoryError:
         return _fail("Out of memory. Raise the threshold, or use a part of the data.", OVER_LIMIT)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        return _fail(str(error), BAD_INPUT)
     return 0
 
 

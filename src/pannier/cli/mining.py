@@ -10,7 +10,7 @@ import pannier
 from pannier.cli.command import Command
 from pannier.cli.files import CHART_SUFFIXES, Source, check_target, deliver, deliver_chart, typed_like
 from pannier.cli.options import FILE, READING_SECTION, RUNNING, option, options
-from pannier.cli.values import FRACTION, NUMBER_OR_NONE
+from pannier.cli.values import FRACTION, FRACTION_OR_NONE, NUMBER_OR_NONE
 from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say, spell_changes
 from pannier.model.errors import InputError
@@ -170,7 +170,7 @@ def _in_force(settings: dict[str, Any]) -> str:
         if each.name in settings and each not in RUNNING:
             value = settings[each.name]
             is_typed = context.get_parameter_source(each.name) is ParameterSource.COMMANDLINE
-            if is_typed or (each.type in (FRACTION, NUMBER_OR_NONE) and value):
+            if is_typed or (each.type in (FRACTION, FRACTION_OR_NONE, NUMBER_OR_NONE) and value):
                 shown.append(as_typed(each.name, value))
     return " ".join(shown)
 

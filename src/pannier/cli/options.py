@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from pannier.cli.values import FRACTION, NUMBER, NUMBER_OR_NONE, WHOLE, WHOLE_OR_NONE
+from pannier.cli.values import FRACTION, FRACTION_OR_NONE, NUMBER, NUMBER_OR_NONE, WHOLE, WHOLE_OR_NONE
 from pannier.model.mentions import flag_of
 
 MEASURES = (
@@ -17,6 +17,7 @@ MEASURES = (
     "certainty",
     "odds_ratio",
     "phi",
+    "imbalance",
     "p_value",
 )
 
@@ -102,7 +103,7 @@ _DECLARED = {
     "max_join_count": _value(NUMBER, "The same threshold, as a number of transactions."),
     "max_side_size": _value(WHOLE, "The most items on a side."),
     "max_lift": _value(NUMBER_OR_NONE, "Above 1, the sides meet more often than by chance.", 1),
-    "max_p": _value(FRACTION, "The greatest p-value, after Bonferroni's correction."),
+    "max_p": _value(FRACTION_OR_NONE, "The greatest p-value, after Bonferroni's correction."),
     "chance": _choice("sizes independent", "Whether chance respects the size of each transaction.", "sizes"),
     # Saved results
     "row": _value(WHOLE, "The row of RESULT, counting from 1.", 1),

@@ -27,6 +27,7 @@ class Number(click.ParamType):  # type: ignore[type-arg]
 
 
 FRACTION = Number("fraction", percent=True)
+FRACTION_OR_NONE = Number("fraction|none", percent=True, none=True)
 NUMBER = Number("number")
 WHOLE = Number("n")
 NUMBER_OR_NONE = Number("number|none", none=True)

@@ -1,8 +1,12 @@
 """Starting a cluster on this machine, or joining one that runs."""
 
 import logging
+import os
+import signal
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 
 import dask
 from distributed import Client, LocalCluster
@@ -39,22 +43,44 @@ def local_cluster(
     """
     workers = whole("workers", workers)
     threads = optional_whole("threads", threads) or max(usable_cores() // workers, 1)
-    with (
-        dask.config.set(_SETTINGS),
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=threads,
-            memory_limit=memory_limit,
-            preload=[_IGNORE_CTRL_C],
-            processes=True,
-            host=_LOOPBACK,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},  # it serves HTTP even with no dashboard
-            silence_logs=logging.CRITICAL,  # a worker's error reaches the caller as an exception
-        ) as cluster,
-        Client(cluster) as client,
-    ):
+    with dask.config.set(_SETTINGS), ExitStack() as stack:
+        with _ctrl_c_put_off():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=threads,
+                memory_limit=memory_limit,
+                preload=[_IGNORE_CTRL_C],
+                processes=True,
+                host=_LOOPBACK,
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},  # it serves HTTP with no dashboard
+                silence_logs=logging.CRITICAL,  # a worker's error reaches the caller as an exception
+            )
+            client = stack.enter_context(Client(stack.enter_context(cluster)))
         yield client
+
+
+@contextmanager
+def _ctrl_c_put_off() -> Iterator[None]:
+    """Half a cluster cannot be closed quietly. Workers inherit the blocked signal, until they ignore it."""
+    handler, heard = signal.getsignal(signal.SIGINT), []
+    if (
+        os.name != "posix"
+        or not callable(handler)
+        or threading.current_thread() is not threading.main_thread()
+    ):
+        yield
+        return
+    resource_tracker.ensure_running()  # its start would unblock the signal
+    signal.signal(signal.SIGINT, lambda *_: heard.append(True))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+    if heard:
+        signal.raise_signal(signal.SIGINT)
 
 
 def connect(address: str) -> Client:

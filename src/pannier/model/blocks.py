@@ -1,5 +1,6 @@
 """The one pool of threads, and work on long arrays a block at a time, which keeps temporaries in cache."""
 
+import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from pannier.model.arrays import Array
+from pannier.model.errors import PannierError
 
 Block = TypeVar("Block")
 Outcome = TypeVar("Outcome")
@@ -19,12 +21,31 @@ _WORKER = "pannier-worker"
 
 _idle_pools: dict[int, ThreadPoolExecutor] = {}
 """The last pool, by size. Allocators keep freed memory by thread, so new threads would start cold."""
+_forks: list[bool] = []
+"""Not empty in a forked child."""
+_PATIENCE = 5.0
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle_pools.clear)
+    os.register_at_fork(after_in_child=lambda: _forks.append(True))
+
+
+def require_live_threads() -> None:
+    """A fork leaves Polars' threads behind if they had started, and work for them then waits for ever."""
+    if _forks or (multiprocessing.parent_process() and multiprocessing.get_start_method() == "fork"):
+        probe = threading.Thread(target=pl.LazyFrame({"row": [1, 0]}).sort("row").collect, daemon=True)
+        probe.start()
+        probe.join(_PATIENCE)
+        if probe.is_alive():
+            raise PannierError(
+                "Polars cannot work in this process, which was forked from one that had used it. "
+                'Start processes with multiprocessing.get_context("spawn"), or use threads.'
+            )
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Polars sizes its pool by the cores that this process may use, and by its container's quota."""
+    return pl.thread_pool_size()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pannier.model import memory
+from pannier.model.blocks import require_live_threads
 from pannier.model.errors import InputError, LimitExceeded
 
 MAX_ENTRIES = 2**31 - 1
@@ -30,7 +31,8 @@ def require_memory(needed: int, what: str) -> None:
 
 @contextmanager
 def reporting_memory(what: str) -> Iterator[None]:
-    """Explain an allocation that failed in spite of the estimates."""
+    """Around all taking in of data. Explains an allocation that failed in spite of the estimates."""
+    require_live_threads()
     try:
         yield
     except MemoryError:

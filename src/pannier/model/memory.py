@@ -1,12 +1,18 @@
 """Refuse what will not fit, before the operating system ends the process."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from pannier.model.errors import LimitExceeded
 
 _NOT_WORTH_ASKING = 64 << 20
-_CGROUP = Path("/sys/fs/cgroup")
+_CGROUP, _MEMBERSHIPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# By controller, for versions 2 and 1: the limit, the use, and the part of that which is only cached files.
+_ACCOUNTS = {
+    "": ("memory.max", "memory.current", "file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_cache"),
+}
 
 
 def require_memory(
@@ -25,11 +31,25 @@ def free_memory() -> int:
     import psutil
 
     process = psutil.Process()
-    used = process.memory_info()
-    free = [psutil.virtual_memory().available]
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            free.append(int((_CGROUP / name).read_text()) - used.rss)
+    free = [psutil.virtual_memory().available, *_room_in_cgroups()]
     if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        free.append(cap - used.vms)
+        free.append(cap - process.memory_info().vms)
     return max(int(min(free)), 0)
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    """What is left in this process's control group and in each above it, where Slurm and systemd set limits.
+
+    psutil knows nothing of them, and Dask and joblib read only the root.
+    """
+    memberships = _MEMBERSHIPS.read_text().splitlines() if _MEMBERSHIPS.exists() else []
+    for _, controller, own in (line.split(":", 2) for line in memberships):
+        for group in (Path(own), *Path(own).parents) if controller in _ACCOUNTS else ():
+            (limit, use, cached), folder = (
+                _ACCOUNTS[controller],
+                _CGROUP / controller / group.relative_to("/"),
+            )
+            with suppress(OSError, ValueError, KeyError):  # no such group in this mount, or no limit
+                statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                held = int((folder / use).read_text()) - int(statistics[cached])
+                yield int((folder / limit).read_text()) - held

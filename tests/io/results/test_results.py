@@ -259,3 +259,11 @@ def test_mlxtend_gives_the_same_frames():
         pd.testing.assert_frame_equal(ordered(to_mlxtend(ours)), ordered(theirs))
     with pytest.raises(InputError, match="only itemsets and association rules"):
         to_mlxtend(RELEASED)
+
+
+def test_a_cell_of_emoji_is_measured_as_a_worksheet_does(tmp_path):
+    fitting = pl.DataFrame({"itemset": [["🍵" * 16_383]], "count": [1]})
+    pannier.write(fitting, tmp_path / "fits.xlsx")
+    assert pannier.read_result(tmp_path / "fits.xlsx").equals(fitting)
+    with pytest.raises(pannier.LimitExceeded, match="32,767"):
+        pannier.write(pl.DataFrame({"itemset": [["🍵" * 16_384]]}), tmp_path / "long.xlsx")

@@ -66,7 +66,9 @@ def write(result: pl.DataFrame, path: PathLike) -> None:
             return
         with temporary.open("wb") as stream:
             if suffix == ".parquet":
-                result.write_parquet(stream)
+                buffer = io.BytesIO()  # Polars reports a failed write as an error of its own
+                result.write_parquet(buffer)
+                stream.write(buffer.getbuffer())
             elif suffix == ".jsonl":
                 write_json_lines(result, stream)
             else:

@@ -30,7 +30,7 @@ def write_workbook(result: pl.DataFrame, path: Path) -> None:
             f"A worksheet holds {MOST_ROWS:,} rows, and the result has {result.height:,}. {_INSTEAD}"
         )
     cells = [_exact(column) for column in to_cells(result)]
-    widths = [int(column.str.len_chars().max() or 0) if column.dtype == pl.String else 10 for column in cells]  # type: ignore[arg-type]
+    widths = [_longest(column) if column.dtype == pl.String else 10 for column in cells]
     if max(widths) > _LONGEST_CELL:
         raise InputTooLarge(
             f"A worksheet cell holds {_LONGEST_CELL:,} characters, and one needs more. {_INSTEAD}"
@@ -60,6 +60,12 @@ def write_workbook(result: pl.DataFrame, path: Path) -> None:
             raise error.args[0] from None
         finally:
             sheet.row_data_fh.close()
+
+
+def _longest(texts: pl.Series) -> int:
+    """In UTF-16 units, as a worksheet counts: an emoji takes two."""
+    units = texts.str.len_chars() + texts.str.count_matches(r"[\x{10000}-\x{10FFFF}]")
+    return int(units.fill_null(0).to_numpy().max(initial=0))
 
 
 def _exact(column: pl.Series) -> pl.Series:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pannier.analysis.measures import MEASURES, Contingency
 from pannier.model.errors import InputError
 from pannier.model.results import ASSOCIATION, ITEMSETS, kind_of
 
@@ -32,32 +33,19 @@ def to_mlxtend(result: pl.DataFrame) -> Any:
     def sets(name: str) -> Any:
         return pandas.Series(list(map(frozenset, result[name].to_list())), dtype=object)
 
-    figures = [result[name].cast(pl.Float64).to_numpy() for name in needed]
     if kind is ITEMSETS:
-        return pandas.DataFrame({"support": figures[0], "itemsets": sets("itemset")})
+        return pandas.DataFrame({"support": result["support"].to_numpy(), "itemsets": sets("itemset")})
+    rules = result.select(needed).cast(pl.Float64)
+    both, left, right = (rules[name].to_numpy() for name in needed[:3])
+    table = Contingency(both, left - both, right - both, 1 - left - right + both)
+    with np.errstate(divide="ignore", invalid="ignore"):  # where a ratio is undefined, mlxtend has 0
+        metrics = {
+            name: np.nan_to_num(MEASURES[name.removesuffix("s_metric")](table), posinf=np.inf)
+            for name in ("leverage", "conviction", "zhangs_metric", "jaccard", "certainty", "kulczynski")
+        }
+    order = ["antecedent_support", "consequent_support", "support", "confidence", "lift"]
     return pandas.DataFrame(
-        {"antecedents": sets("antecedent"), "consequents": sets("consequent"), **_metrics(*figures)}
+        {"antecedents": sets("antecedent"), "consequents": sets("consequent")}
+        | {name.replace("_", " "): rules[name].to_numpy() for name in order}
+        | {"representativity": 1.0, **metrics}
     )
-
-
-def _metrics(both: Any, left: Any, right: Any, confidence: Any, lift: Any) -> dict[str, Any]:
-    """mlxtend's columns, by its own conventions: where a ratio is undefined, it has 0."""
-    leverage = both - left * right
-
-    def ratio(top: Any, bottom: Any, undefined: float = 0) -> Any:
-        return np.divide(top, bottom, out=np.full(len(both), undefined, np.float64), where=bottom != 0)
-
-    return {
-        "antecedent support": left,
-        "consequent support": right,
-        "support": both,
-        "confidence": confidence,
-        "lift": lift,
-        "representativity": np.ones(len(both)),
-        "leverage": leverage,
-        "conviction": ratio(1 - right, 1 - confidence, np.inf),
-        "zhangs_metric": ratio(leverage, np.maximum(both * (1 - left), left * (right - both))),
-        "jaccard": ratio(both, left + right - both),
-        "certainty": ratio(confidence - right, 1 - right),
-        "kulczynski": (confidence + ratio(both, right)) / 2,
-    }
