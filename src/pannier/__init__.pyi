@@ -26,6 +26,7 @@ from .mining.negative_border import negative_border as negative_border
 from .model.errors import InputError as InputError
 from .model.errors import LimitExceeded as LimitExceeded
 from .model.errors import PannierError as PannierError
+from .model.errors import PannierWarning as PannierWarning
 from .model.errors import TooManyResults as TooManyResults
 from .model.text import to_text as to_text
 from .reporting.page import report as report

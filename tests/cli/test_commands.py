@@ -277,3 +277,13 @@ def test_generate_probabilities_for_a_file(cli):
     frame = cli("generate morzy.csv").frame
     assert frame["item"].str.join().item() == "ABDBCADEBDEABC"
     assert 0 < (frame["probability"] < 1).sum() < 14
+
+
+def test_rows_names_and_doubts(cli):
+    Path("orders.csv").write_text("order,sku,name,units\n1,A,tea,1\n1,B,bun,2\n2,A,tea,-1\n")
+    outcome = cli("itemsets orders.csv --where 'units > 0' --keep units --label name --total 4 --top 1")
+    assert outcome.frame.select("count", "support").rows() == [(1, 0.25)]
+    assert outcome.frame["itemset"][0] in ("tea", "bun")
+    assert outcome.err.startswith("warning: Some transactions have several values of 'units'")
+    assert "filtered out 1 row" in outcome.err
+    assert "input file" in cli("info shop.csv --item-table orders.csv --label name -o orders.csv").err

@@ -213,8 +213,12 @@ def _narrowed(search: _Attempt, changes: Options) -> Options:
         width = max(n for n in range(_MOST_ON_A_SIDE + 1) if math.comb(n, fewest) <= _MOST_DISJUNCTIONS)
         for side, count in (("antecedent", _MOST_ON_A_SIDE), ("consequent", width)):
             allowed = (search.options | changes)[side]
-            ranks = np.arange(len(catalog)) if allowed is None else catalog.ranks_of(allowed, side)
-            changes[side] = catalog.labels.gather(catalog.places[ranks[-count:]]).to_list()
+            ranks = (
+                np.arange(len(catalog))
+                if allowed is None
+                else catalog.ranks_of(allowed, side, by_column=True)
+            )
+            changes[side] = catalog.names.gather(ranks[-count:]).to_list()
         changes["max_alternatives"] = fewest
     return changes
 

@@ -14,7 +14,8 @@ from pannier.execution.parts import map_parts
 from pannier.execution.workspace import Quota, Workspace
 from pannier.kernels.counting.known_patterns import Patterns
 from pannier.kernels.rules.recommendation import RuleIndex, Suggestion, suggest
-from pannier.model.arrays import Rows, offsets_of
+from pannier.model.arrays import Ints, Rows, offsets_of
+from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.results import ASSOCIATION, DISJUNCTIVE, DRMUD, kind_of
 from pannier.model.thresholds import whole
@@ -33,8 +34,8 @@ def recommend(
     """Up to `top` items to add to each basket, each with the best rule behind it.
 
     Rules rank by confidence and then by lift. No item is suggested twice, nor one that the basket may hold.
-    A rule whose basket has one of its alternatives already suggests nothing. In uncertain baskets the
-    confidence is weighed by `chance`, that of the antecedent.
+    A rule whose basket has one of its alternatives already suggests nothing, and a record gets no second
+    value of a column. In uncertain baskets the confidence is weighed by `chance`, that of the antecedent.
 
     >>> import pannier
     >>> rules = pannier.association_rules([["tea", "milk"], ["tea", "milk"], ["tea", "jam"]], min_count=1)
@@ -70,6 +71,7 @@ def recommend(
         order,
         numbers_among(catalog.labels, labels, np.arange(len(labels)), -1)[catalog.places],
         max(min(top, len(labels)), 1),
+        *_column_numbers(labels, catalog),
     )
     with Job(threads, progress) as job:
         parts = map_parts(baskets, job, partial(_suggest, index), "Recommending", _ENTRIES_IN_A_TASK)
@@ -79,6 +81,18 @@ def recommend(
     suggested = pl.DataFrame({"basket": baskets.ids_at(picks.row), "item": labels.gather(picks.item)})
     chances = [pl.Series("chance", found.chance)] if baskets.is_uncertain else []
     return suggested.with_columns(*rules[order[picks.rule]], *chances, pl.Series("rank", picks.rank))
+
+
+def _column_numbers(labels: pl.Series, catalog: Catalog) -> tuple[Ints, Ints]:
+    """The columns of records, from 1, for the items of the rules and by rank for those of the baskets."""
+    if catalog.columns is None or labels.dtype != pl.String:
+        return np.zeros(len(labels), np.int32), np.empty(0, np.int32)
+    titles = sorted(catalog.columns.drop_nulls().unique(), key=len)
+    by_rank = numbers_among(catalog.columns, pl.Series(titles), np.arange(len(titles)) + 1, 0)
+    numbers = np.append(by_rank, 0).astype(np.int32)[ranks := ranks_in(labels, catalog)]
+    for number, title in enumerate(titles, 1):  # a value that no basket has is known by its name alone
+        numbers[(ranks == len(catalog)) & labels.str.starts_with(f"{title}=").to_numpy()] = number
+    return numbers, by_rank
 
 
 def _suggest(index: RuleIndex, rows: Rows, workspace: Workspace) -> tuple[int, Suggestion]:

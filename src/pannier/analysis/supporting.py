@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from pannier.analysis.patterns import ranks_in, read_sides
+from pannier.data.attributes import beside
 from pannier.data.transactions import Data, as_transactions
 from pannier.execution.job import Job
 from pannier.execution.parts import map_parts
@@ -21,7 +22,7 @@ from pannier.model.results import kind_of
 
 
 def supporting(pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data: Data) -> pl.DataFrame:
-    """The transactions in which one row of a result holds, the likeliest first, with all their items.
+    """The transactions in which one row of a result holds, the likeliest first, with items and attributes.
 
     `pattern` is a frame of one row, a mapping such as `result.row(0, named=True)`, or what `iter_itemsets`
     yields. For a dissociation or an exclusive pair these are the exceptions, which hold both sides. The
@@ -49,7 +50,9 @@ def supporting(pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data
         "chance": np.concatenate(chances),
         "items": itemset_column(catalog.labels, offsets, places),
     }
-    return pl.DataFrame(columns).sort("chance", descending=True, maintain_order=True)
+    return beside(pl.DataFrame(columns), data.attributes, numbers).sort(
+        "chance", descending=True, maintain_order=True
+    )
 
 
 def _as_frame(pattern: Any) -> pl.DataFrame:

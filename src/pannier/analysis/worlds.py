@@ -58,7 +58,6 @@ def sample_world(data: Data, seed: int | np.random.Generator | None = None) -> T
 
 
 def _world(data: Transactions, present: Array) -> Transactions:
-    """The same transactions and ids with only some entries, and only the items that are left."""
-    names = data.catalog.labels.gather(data.catalog.places)
-    catalog, rows, _, _ = Draft(data.rows.certain().keeping(present), names).finish()
-    return Transactions(catalog, rows, data.id_column)
+    """The same transactions with only some entries, and only the items that are left."""
+    draft = Draft(data.rows.certain().keeping(present), data.catalog.names, columns=data.catalog.columns)
+    return Transactions(*draft.finish()._replace(ids=data.id_column, attributes=data.attributes))

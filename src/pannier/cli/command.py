@@ -1,11 +1,13 @@
 """What all commands have in common: help in sections with an example, and errors that name flags."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
 
-from pannier.model.errors import PannierError
+from pannier.cli.wording import say
+from pannier.model.errors import PannierError, PannierWarning
 from pannier.model.mentions import for_command
 
 Sections = Mapping[str, Sequence[click.Option]]
@@ -39,10 +41,16 @@ class Command(click.Command):
                 formatter.write_dl([record for each in options if (record := each.get_help_record(ctx))])
 
     def invoke(self, ctx: click.Context) -> Any:
+        flags = [flag for each in self.params for flag in each.opts + each.secondary_opts]
+
+        def show(message: Warning | str, *_: object, **__: object) -> None:
+            say(f"warning: {for_command(getattr(message, 'wording', str(message)), flags)}")
+
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings(action="always", category=PannierWarning):
+                warnings.showwarning = show
+                return super().invoke(ctx)
         except PannierError as error:
-            flags = [flag for each in self.params for flag in each.opts + each.secondary_opts]
             error.args = (for_command(error.wording, flags),)
             raise
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import pannier
-from pannier.cli.options import READING
+from pannier.cli.options import CHOOSING, READING
 from pannier.cli.waiting import interruptibly, killed_by_ctrl_c
 from pannier.cli.wording import say
 from pannier.model.errors import InputError
@@ -34,14 +34,22 @@ class Source:
     @classmethod
     def taken_from(cls, settings: dict[str, Any]) -> "Source":
         """Remove FILE and its options from a command's settings."""
-        reading = {option.name: settings.pop(option.name) for option in READING if option.name}
-        if reading.pop("no_probability"):
-            if reading["probability"] is not None:
-                raise InputError("Give --probability or --no-probability, not both")
-            reading["probability"] = False
+        reading = {option.name: settings.pop(option.name) for option in READING + CHOOSING if option.name}
+        for switch in [name for name in reading if name.startswith("no_")]:
+            keyword = switch.removeprefix("no_")
+            if reading.pop(switch):
+                if reading[keyword] is not None:
+                    raise InputError(f"Give --{keyword} or --no-{keyword}, not both")
+                reading[keyword] = False
+        reading["keep_empty"] = reading["keep_empty"] or None
         if reading["scheduler"] is not None and reading["workers"] is not None:
             raise InputError("Give --scheduler or --workers, not both")
         return cls(settings.pop("file"), given(reading))
+
+    @property
+    def paths(self) -> list[str]:
+        """Every file that is read."""
+        return [self.path, *(self.reading[name] for name in self.reading if name.endswith("_table"))]
 
     def load(self, *, remark: str | None = "") -> "pannier.Transactions":
         """Read the data, and say how in one line that ends in `remark`. With None, say nothing."""

@@ -52,7 +52,7 @@ def generate(output: str | None, seed: int, **settings: Any) -> None:
     """
     source, settings = Source.taken_from(settings), given(settings)
     is_named = source.path in ("baskets", "shop", *_EXAMPLES)
-    check_target(output, *([] if is_named else [source.path]))
+    check_target(output, *([] if is_named else source.paths))
     allowed = {"baskets": settings.keys(), "shop": {"transactions", "uncertain_share"}}
     if needless := sorted(settings.keys() - allowed.get(source.path, {"uncertain_share"})):
         raise InputError(f"{flag_of(needless[0])} does not apply to {source.path}")

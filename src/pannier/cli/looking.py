@@ -39,11 +39,11 @@ def info(output: str | None, **settings: Any) -> None:
     from pannier.model.text import counted
 
     source = Source.taken_from(settings)
-    check_target(output, source.path)
+    check_target(output, *source.paths)
     data = source.load(remark=None if output is None else "")
     catalog = data.catalog
     counts = pl.Series(catalog.counts).cast(pl.Float64 if data.is_uncertain else pl.Int64)
-    columns = {"item": catalog.labels.gather(catalog.places), "count": counts, "support": counts / len(data)}
+    columns = {"item": catalog.names, "count": counts, "support": counts / len(data)}
     items = pl.DataFrame(columns).sort("count", "item", descending=[True, False])
     if output is not None:
         return deliver(items, output, "item")
@@ -79,8 +79,8 @@ def distribution(
     from pannier.model.thresholds import count_threshold
 
     source = Source.taken_from(settings)
-    check_target(output, source.path)
-    check_target(plot, source.path, suffixes=CHART_SUFFIXES)
+    check_target(output, *source.paths)
+    check_target(plot, *source.paths, suffixes=CHART_SUFFIXES)
     data = source.load()
     threshold = count_threshold(
         len(data), min_support=settings["min_support"], min_count=settings["min_count"]
@@ -122,7 +122,7 @@ def report(output: str, **settings: Any) -> None:
     It works offline, and picks thresholds that give a readable number of patterns unless you override them.
     """
     source = Source.taken_from(settings)
-    check_target(output, source.path, suffixes=(".html", ".htm"))
+    check_target(output, *source.paths, suffixes=(".html", ".htm"))
     data = source.load()
 
     def draw(draft: Path) -> None:

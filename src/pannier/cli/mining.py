@@ -144,8 +144,8 @@ def _mine(
     certain_only: bool = False,
 ) -> "pl.DataFrame":
     source, output, plot = Source.taken_from(settings), settings.pop("output"), settings.pop("plot")
-    check_target(output, source.path)
-    check_target(plot, source.path, suffixes=CHART_SUFFIXES)
+    check_target(output, *source.paths)
+    check_target(plot, *source.paths, suffixes=CHART_SUFFIXES)
     data = source.load(remark=_in_force(settings))
     if certain_only and data.is_uncertain:
         raise InputError(

@@ -57,6 +57,19 @@ _DECLARED = {
     "repeats": _choice(
         "max any", "A repeated item gets its highest probability, or that of any. [default: max]"
     ),
+    "where": _text(
+        "SQL", "Read only the rows that meet this, such as \"Quantity > 0 AND Country = 'France'\"."
+    ),
+    "keep": _several("COLUMN", "A column to keep with each transaction, or SQL that ends in AS name."),
+    "keep_empty": _switch("Keep a transaction of which --where leaves no row."),
+    "transaction_table": _text("PATH", "A table with one row per transaction, its id first."),
+    "total": _value(WHOLE, "The number of transactions, if the file leaves out the empty ones."),
+    "item_table": _text("PATH", "A table with one row per item, its code first."),
+    "label": _text("COLUMN", "Show the items under the names in this column."),
+    "roll_up": _text("COLUMN", "Put the groups in this column in place of their items."),
+    "frequency": _text("COLUMN", "The column that says how many transactions a row stands for."),
+    "bins": _value(WHOLE, "In records, cut numbers into N intervals. [default: 4, from 21 distinct numbers]"),
+    "no_bins": _switch("Cut no column of records."),
     "scheduler": _text("ADDRESS", "Keep and mine the data on this Dask cluster."),
     "workers": _value(WHOLE, "The same on a cluster of so many processes, started here."),
     # Thresholds
@@ -153,5 +166,8 @@ READING = options(
     "layout transaction item probability no_probability separator encoding sheet ignore repeats "
     "scheduler workers"
 )
-READING_SECTION = {"Reading FILE (- is standard input)": READING}
+CHOOSING = options(
+    "where keep keep_empty transaction_table total item_table label roll_up frequency bins no_bins"
+)
+READING_SECTION = {"Reading FILE (- is standard input)": READING, "Rows, attributes and names": CHOOSING}
 RUNNING = options("max_results threads progress")

@@ -91,7 +91,7 @@ def _saved(path: str, source: Source, output: str | None) -> "pl.DataFrame":
 
     if path == source.path == STANDARD_STREAM:
         raise InputError("Only one of FILE and RESULT can be standard input")
-    check_target(output, source.path, path)
+    check_target(output, *source.paths, path)
     result = interruptibly(lambda: pannier.read_result(path))
     try:
         kind_of(result)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from distributed import get_worker
 
+from pannier.cluster.parts import Part
 from pannier.cluster.runtime.cancellation import worker_job
 from pannier.cluster.runtime.packing import Packed, unpack
 from pannier.cluster.runtime.serialization import Parcel
 from pannier.cluster.shuffle.projection import rows_of
-from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
 from pannier.execution.indexing import as_columns, as_lists, is_dense, lay_out
 from pannier.execution.job import Job

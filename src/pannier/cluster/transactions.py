@@ -1,23 +1,26 @@
 """Transactions whose rows are on the workers, in parts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import replace
 from itertools import chain, pairwise
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 import numpy as np
 import polars as pl
-from dask.sizeof import sizeof
 from distributed import Client, Future
 
+from pannier.cluster.parts import Part, Unranked, ranked, unranked
 from pannier.cluster.runtime.cancellation import worker_job
-from pannier.cluster.runtime.packing import Packed, unpack
+from pannier.cluster.runtime.packing import pack, unpack
 from pannier.cluster.runtime.serialization import Parcel
 from pannier.cluster.runtime.tasks import Tasks
+from pannier.data.regrouping import regrouped
 from pannier.data.transactions import Transactions
 from pannier.execution.job import Job
 from pannier.execution.parts import ENTRIES_IN_A_PART, map_parts, split_rows
 from pannier.execution.workspace import Workspace
+from pannier.ingest.draft import Contents
 from pannier.model.arrays import Array, Longs, Rows
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
@@ -26,22 +29,8 @@ from pannier.model.summary import Summary
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Part:
-    """A run of transactions, in the ranks of the whole data."""
-
-    packed: Packed
-    ids: pl.Series | None
-
-    def rows(self) -> Rows:
-        return unpack([self.packed])
-
-
-sizeof.register(Part, lambda part: sizeof((part.packed, part.ids)))
-
-
 class ClusterTransactions(Transactions):
-    """Transactions on a cluster. The client holds only the items and their counts.
+    """Transactions on a cluster. The client holds only the items, their counts and the attributes.
 
     Every miner takes them. Whatever would bring all the rows to the client refuses, but for `collect`.
 
@@ -53,7 +42,7 @@ class ClusterTransactions(Transactions):
     (2, [7, 8], [1, 2])
     """
 
-    __slots__ = ("_firsts", "_has_ids", "client", "parts")
+    __slots__ = ("_firsts", "_id_type", "client", "parts")
 
     def __init__(
         self,
@@ -62,10 +51,11 @@ class ClusterTransactions(Transactions):
         firsts: Longs,
         catalog: Catalog,
         summary: Summary,
-        has_ids: bool,
+        attributes: pl.DataFrame | None,
+        id_type: pl.DataType | None,
     ) -> None:
-        self.client, self.parts, self._firsts, self._has_ids = client, parts, firsts, has_ids
-        self._catalog, self._summary = catalog, summary
+        self.client, self.parts, self._firsts, self._id_type = client, parts, firsts, id_type
+        self._catalog, self._summary, self._attributes = catalog, summary, attributes
 
     @property
     def rows(self) -> Rows:
@@ -79,11 +69,11 @@ class ClusterTransactions(Transactions):
 
     def summary(self) -> Summary:
         """The figures were taken while the data was read."""
-        return self._summary
+        return replace(self._summary, attributes=tuple(self.attributes.columns))
 
     def ids_at(self, numbers: Array) -> pl.Series:
         """Only these ids leave the workers. The numbers ascend."""
-        if not self._has_ids:
+        if self._id_type is None:
             return pl.Series("transaction", numbers, pl.Int64)
         with Job(progress=False) as job:
             tasks, runs = Tasks(self.client, job), pairwise(np.searchsorted(numbers, self._firsts))
@@ -98,8 +88,60 @@ class ClusterTransactions(Transactions):
         """The same data in this process, which must have room for them. The class has an example."""
         with Job(progress=False) as job:
             parts = Tasks(self.client, job).results(self.parts, "Collecting")
-        ids = pl.concat([part.ids for part in parts], rechunk=True) if self._has_ids else None
-        return Transactions(self._catalog, unpack([part.packed for part in parts]), ids, self._summary)
+        ids = None if self._id_type is None else pl.concat([part.ids for part in parts], rechunk=True)
+        return Transactions(
+            self._catalog, unpack([part.packed for part in parts]), ids, self._summary, self._attributes
+        )
+
+    def __copy__(self) -> Self:
+        known = self._firsts, self._catalog, self._summary, self._attributes, self._id_type
+        return type(self)(self.client, self.parts, *known)
+
+    def _regrouped(self, names: pl.Series, kept: Array | None = None) -> Self:
+        with Job(progress=False) as job:
+            tasks = Tasks(self.client, job)
+            sent = tasks.send((self._catalog, names))
+            masks = [
+                None if kept is None else tasks.send(kept[start:stop])
+                for start, stop in pairwise(self._firsts)
+            ]
+            parts = [
+                tasks.submit(_regroup, part, first, sent, mask)
+                for part, first, mask in zip(self.parts, self._firsts.tolist(), masks, strict=False)
+            ]
+            return type(self)(
+                self.client, *ranked(tasks, parts, self._summary)._replace(attributes=self._attributes)
+            )
+
+    def _extended(self, count: int, ids: pl.Series | None) -> Self:
+        if ids is None and self._id_type is not None:
+            ids = pl.Series("transaction", [], self._id_type).clear(count)
+        changed = (
+            copy(self)
+            if ids is None or self._id_type
+            else self._regrouped(self._catalog.names, np.ones(len(self), np.bool_))
+        )
+        with Job(progress=False) as job:
+            tasks = Tasks(self.client, job)
+            part = tasks.submit(_empty_part, count, tasks.send(ids), self.is_uncertain)
+            tasks.results([tasks.submit(bool, part)], "Adding transactions")
+            changed.parts = [*changed.parts, *tasks.keep([part])]
+        changed._firsts = np.append(self._firsts, len(self) + count)
+        empty = self._summary.empty_transactions + count
+        changed._summary = replace(self._summary, transactions=len(self) + count, empty_transactions=empty)
+        return changed
+
+
+def _regroup(part: Part, first: int, sent: Parcel, mask: Parcel | None) -> Unranked:
+    (catalog, names), ids, kept = sent.contents, part.ids, None if mask is None else mask.contents
+    if kept is not None:  # a transaction that had only its number keeps that
+        ids = pl.Series("transaction", first + np.flatnonzero(kept)) if ids is None else ids.filter(kept)
+    return unranked(Contents(*regrouped(catalog, part.rows(), names, kept), ids, Summary(), None))
+
+
+def _empty_part(count: int, ids: Parcel, is_uncertain: bool) -> Part:
+    rows = Rows(np.zeros(count + 1, np.int64), np.empty(0, np.int32))
+    return Part(pack(rows.uncertain() if is_uncertain else rows), ids.contents)
 
 
 def _refuse(what: str) -> NoReturn:

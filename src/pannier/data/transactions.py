@@ -1,23 +1,31 @@
 """The one type that holds certain and uncertain data."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
-from typing import Any, cast
+from functools import partial
+from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
 
+from pannier.data.attributes import attribute_columns, beside, mask_of, matching_rows
+from pannier.data.names import binned, kept_apart, mapped
 from pannier.data.remote import remote_reader
 from pannier.ingest.baskets import draft_baskets
-from pannier.ingest.entries import Repeats
+from pannier.ingest.context import Context
+from pannier.ingest.entries import Repeats, require_transactions
 from pannier.ingest.long import Roles, draft_long
 from pannier.ingest.matrix import draft_matrix, other_columns
 from pannier.ingest.records import draft_records
-from pannier.ingest.table import Column, Columns, as_table, is_instance
+from pannier.ingest.table import Column, Columns, as_table, is_instance, one_or_several
 from pannier.model.arrays import Array, Rows
-from pannier.model.catalog import Catalog
+from pannier.model.blocks import require_live_threads
+from pannier.model.catalog import Catalog, Items
+from pannier.model.errors import InputError, warn
 from pannier.model.limits import reporting_memory
 from pannier.model.summary import Summary
+from pannier.model.text import counted, listed
 
 
 class Transactions:
@@ -29,12 +37,18 @@ class Transactions:
     <Transactions: 2 transactions, 2 items, uncertain; layout baskets>
     """
 
-    __slots__ = ("__weakref__", "_catalog", "_ids", "_rows", "_summary")
+    __slots__ = ("__weakref__", "_attributes", "_catalog", "_ids", "_rows", "_summary")
 
     def __init__(
-        self, catalog: Catalog, rows: Rows, ids: pl.Series | None = None, summary: Summary | None = None
+        self,
+        catalog: Catalog,
+        rows: Rows,
+        ids: pl.Series | None = None,
+        summary: Summary | None = None,
+        attributes: pl.DataFrame | None = None,
     ) -> None:
         self._catalog, self._rows, self._ids, self._summary = catalog, rows, ids, summary or Summary()
+        self._attributes = attributes
 
     @classmethod
     @reporting_memory("these baskets")
@@ -58,22 +72,34 @@ class Transactions:
         item: Column,
         probability: Column | None = None,
         repeats: Repeats = "max",
+        keep: Columns = (),
+        ignore: Items = (),
     ) -> "Transactions":
         """From a Polars, pandas or Arrow frame with one row per transaction and item.
 
         `transaction` is one column or several. Rows that repeat an item within a transaction keep the
         highest probability, or with `repeats="any"` the chance that at least one of them is true.
-        A Dask frame gives transactions that stay on the cluster of the current client.
+        `keep` and `ignore` are as in `read`. A Dask frame gives transactions on the current client's cluster.
 
         >>> frame = pl.DataFrame({"night": [1, 1], "bird": ["owl", "owl"], "score": [0.6, 0.5]})
         >>> data = Transactions.from_long(frame, transaction="night", item="bird", probability="score")
         >>> data.to_long().rows()
         [(1, 'owl', 0.6)]
         """
+        context, ignored = (
+            Context(keep=tuple(one_or_several(keep))),
+            [str(each).strip() for each in one_or_several(ignore)],
+        )
         if is_instance(frame, "dask.dataframe", "DataFrame"):
-            return cast(Transactions, remote_reader("frame")(frame, transaction, item, probability, repeats))
-        table = as_table(frame)
-        return cls(*draft_long(table, Roles.named(table, transaction, item, probability)).finish(repeats))
+            read = remote_reader("frame")
+            data = cast(Transactions, read(frame, transaction, item, probability, repeats, context, ignored))
+        else:
+            table = as_table(frame)
+            roles = Roles.named(table, transaction, item, probability)
+            draft = context.drafted(table, [roles.item], partial(draft_long, roles=roles))
+            data = cls(*draft.finish(repeats, ignored))
+        warn(*data._summary.doubts)
+        return data
 
     @classmethod
     @reporting_memory("this matrix")
@@ -92,15 +118,19 @@ class Transactions:
 
     @classmethod
     @reporting_memory("this frame")
-    def from_records(cls, frame: Any, *, transaction: Columns | None = None) -> "Transactions":
+    def from_records(
+        cls, frame: Any, *, transaction: Columns | None = None, bins: int | bool | None = None
+    ) -> "Transactions":
         """From a frame of categorical columns. Each cell that is not empty gives the item `column=value`.
+
+        `bins` cuts numeric columns into intervals, as in `read`.
 
         >>> Transactions.from_records(pl.DataFrame({"cap": ["red", "white"], "rings": [1, None]})).items
         ['cap=red', 'cap=white', 'rings=1']
         """
         table = as_table(frame)
         keys = table.find_all(transaction, "transaction")
-        return cls(*draft_records(table, other_columns(table, keys), keys).finish())
+        return cls(*draft_records(table, other_columns(table, keys), keys).finish()).with_bins(bins)
 
     @property
     def catalog(self) -> Catalog:
@@ -169,6 +199,124 @@ class Transactions:
         """
         return self._catalog.is_uncertain
 
+    @property
+    def attributes(self) -> pl.DataFrame:
+        """What is known of each transaction: one row for each, in order.
+
+        >>> Transactions.from_baskets([["tea"], []]).with_attributes({"day": ["mo", "tu"]}).attributes.rows()
+        [('mo',), ('tu',)]
+        """
+        return pl.DataFrame(height=len(self)) if self._attributes is None else self._attributes.clone()
+
+    def with_attributes(self, table: Any, on: Columns | None = None) -> Self:
+        """With the columns of a frame as further attributes. `on` is its id column; without it, rows match.
+
+        >>> days = pl.DataFrame({"order": [1, 0], "day": ["tu", "mo"]})
+        >>> Transactions.from_baskets([["tea"], []]).with_attributes(days, on="order").attributes.rows()
+        [('mo',), ('tu',)]
+        """
+        table = as_table(table)
+        added = attribute_columns(table, keys := table.find_all(on, "on"))
+        if keys:
+            rows = matching_rows(self.ids_at(np.arange(len(self))), table, keys)[0]
+            added = added.select(pl.all().gather(rows)) if added.width else pl.DataFrame(height=len(self))
+        elif table.height != len(self):
+            raise InputError(
+                f"The table has {counted(table.height, 'row')} for {counted(len(self), 'transaction')}. "
+                "To match them by id, name its id column in `on`."
+            )
+        changed = copy(self)
+        changed._attributes = self.attributes.with_columns(added)
+        return changed
+
+    def filter(self, condition: Any) -> Self:
+        """The transactions that meet SQL text, a Polars expression over the attributes, or a mask.
+
+        >>> data = Transactions.from_baskets([["tea"], ["jam"]]).with_attributes({"day": ["mo", "tu"]})
+        >>> data.filter("day = 'tu'").to_long().rows()
+        [(1, 'jam', 1.0, 'tu')]
+        """
+        kept = mask_of(condition, self.attributes)
+        changed = self._regrouped(self._catalog.names, kept)
+        changed._attributes = None if self._attributes is None else self._attributes.filter(kept)
+        return changed.noting(f"filtered out {counted(len(self) - len(changed), 'transaction')}")
+
+    def without(self, items: Items) -> Self:
+        """The same transactions without these items. In records, a column's name stands for all its values.
+
+        >>> Transactions.from_baskets([["tea", "bag"], ["bag"]]).without("bag").to_long()["item"].to_list()
+        ['tea', None]
+        """
+        ranks, unknown = self._catalog.find(items, by_column=True)
+        warn(*(self._catalog.about_unknown(item, "items") for item in unknown[:3]))
+        names = self._catalog.names.clone().scatter(ranks, None)
+        return self._regrouped(names).noting(f"left out {counted(len(ranks), 'item')}")
+
+    def rename(self, mapping: Any) -> Self:
+        """With other names, from a dict or a frame of two columns. Items given one name keep their codes too.
+
+        >>> Transactions.from_baskets([[1, 2, 3]]).rename({1: "tea", 2: "tea", 3: "jam"}).items
+        ['jam', 'tea (1)', 'tea (2)']
+        """
+        names = kept_apart(self._catalog, mapped(self._catalog, mapping))
+        changed = int((names.cast(pl.String) != self._catalog.names.cast(pl.String)).sum())
+        return self._regrouped(names).noting(f"renamed {counted(changed, 'item')}")
+
+    def roll_up(self, mapping: Any) -> Self:
+        """With groups in place of their members. A group is present if any member is.
+
+        >>> data = Transactions.from_baskets([{"owl": 0.5, "jay": 0.5, "fox": 1}])
+        >>> data.roll_up({"owl": "bird", "jay": "bird"}).to_long().rows()
+        [(0, 'bird', 0.75), (0, 'fox', 1.0)]
+        """
+        changed = self._regrouped(mapped(self._catalog, mapping))
+        return changed.noting(
+            f"rolled {counted(len(self._catalog), 'item')} up into {len(changed.catalog):,}"
+        )
+
+    def with_bins(self, bins: int | bool | None) -> Self:
+        """For readers: with the numeric columns of records cut into intervals."""
+        names, cut = binned(self._catalog, bins)
+        return self._regrouped(names).noting(f"cut {listed(cut)} into intervals") if cut else self
+
+    def with_empty(self, count: int, ids: pl.Series | None = None) -> Self:
+        """For readers: with so many empty transactions at the end. They have these ids, or else none."""
+        require_transactions(len(self) + count, self.attributes.width)
+        changed = self._extended(count, ids)
+        changed._catalog = replace(self._catalog, transactions=len(self) + count)
+        if self._attributes is not None:
+            changed._attributes = pl.concat([self._attributes, self._attributes.clear(count)])
+        return changed.noting(f"added {counted(count, 'empty transaction')}")
+
+    def noting(self, note: str) -> Self:
+        """For readers: with one more note in the summary."""
+        changed = copy(self)
+        changed._summary = replace(self._summary, notes=(*self._summary.notes, note))
+        return changed
+
+    def collect(self) -> "Transactions":
+        """The data in this process. Only data on a cluster has anything to fetch.
+
+        >>> Transactions.from_baskets([["tea"]]).collect().items
+        ['tea']
+        """
+        return self
+
+    def _regrouped(self, names: pl.Series, kept: Array | None = None) -> Self:
+        from pannier.data.regrouping import regrouped  # reading alone does without Numba
+
+        changed = copy(self)
+        changed._catalog, changed._rows = regrouped(self._catalog, self._rows, names, kept)
+        changed._ids = self._ids if kept is None else self.id_column.filter(kept)
+        return changed
+
+    def _extended(self, count: int, ids: pl.Series | None) -> Self:
+        changed, offsets = copy(self), self._rows.offsets
+        changed._rows = self._rows._replace(offsets=np.append(offsets, np.full(count, offsets[-1])))
+        if self._ids is not None or ids is not None:
+            changed._ids = pl.concat([self.id_column, self.id_column.clear(count) if ids is None else ids])
+        return changed
+
     def summary(self) -> Summary:
         """The figures of the data, and what was decided while reading it.
 
@@ -178,6 +326,7 @@ class Transactions:
         sizes = np.diff(self._rows.offsets)
         return replace(
             self._summary,
+            attributes=tuple(self.attributes.columns),
             transactions=len(self),
             items=len(self._catalog),
             entries=len(self._rows.items),
@@ -187,7 +336,7 @@ class Transactions:
         )
 
     def to_long(self) -> pl.DataFrame:
-        """One row per transaction and item. An empty transaction has one row, with a null item.
+        """One row per transaction and item, with the attributes. An empty transaction has a null item.
 
         >>> Transactions.from_baskets([{"tea": 0.5}, []]).to_long().rows(named=True)[0]
         {'transaction': 0, 'item': 'tea', 'probability': 0.5}
@@ -203,13 +352,12 @@ class Transactions:
         )
         empty = pl.DataFrame({"row": np.flatnonzero(sizes == 0)})
         entries = pl.concat([entries, empty], how="diagonal").sort("row", "place")
-        return pl.DataFrame(
-            {
-                "transaction": self.id_column.gather(entries["row"]),
-                "item": self._catalog.labels.gather(entries["place"]),
-                "probability": entries["probability"],
-            }
-        )
+        columns = {
+            "transaction": self.id_column.gather(entries["row"]),
+            "item": self._catalog.labels.gather(entries["place"]),
+            "probability": entries["probability"],
+        }
+        return beside(pl.DataFrame(columns), self.attributes, entries["row"])
 
     def __len__(self) -> int:
         return self._catalog.transactions
@@ -223,4 +371,5 @@ Data = Transactions | Iterable[Any]
 
 def as_transactions(data: Data) -> Transactions:
     """What every miner does with its first argument."""
+    require_live_threads()
     return data if isinstance(data, Transactions) else Transactions.from_baskets(data)

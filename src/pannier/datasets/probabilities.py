@@ -36,8 +36,8 @@ def with_probabilities(
     chances = np.ones(len(ranks))
     is_uncertain = random.random(len(ranks), np.float32) < share
     chances[is_uncertain] = random.integers(first_step, _STEPS, int(is_uncertain.sum())) / _STEPS
-    groups = None if catalog.groups is None else catalog.groups[catalog.ranks]
-    ranked = rank_entries(Rows(offsets, ranks, chances), catalog.labels, catalog.places, "max", groups)
+    columns = None if catalog.columns is None else catalog.columns.gather(catalog.ranks)
+    ranked = rank_entries(Rows(offsets, ranks, chances), catalog.labels, catalog.places, "max", columns)
     summary = data.summary()
     notes = (*summary.notes, f"probabilities generated with seed {seed}")
-    return Transactions(*ranked, data.id_column, replace(summary, notes=notes))
+    return Transactions(*ranked, data.id_column, replace(summary, notes=notes), data.attributes)

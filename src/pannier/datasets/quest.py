@@ -77,7 +77,7 @@ def generate_baskets(
         return group_entries(np.concatenate([rows, *holders]), np.append(codes, added), CERTAIN, baskets)
 
     entries = Rows.concat(in_parallel(block, range(0, transactions, step)))
-    catalog, rows, _, _ = Draft(entries, names).finish()
+    catalog, rows, *_ = Draft(entries, names).finish()
     return Transactions(catalog, rows, summary=Summary(notes=(f"generated with seed {seed}",)))
 
 

@@ -2,17 +2,35 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from pannier.ingest.entries import Repeats, check_repeats, rank_entries, tally
+from pannier.ingest.attributes import FREQUENCY, first_values, stacked
+from pannier.ingest.entries import (
+    Repeats,
+    check_repeats,
+    rank_entries,
+    require_room,
+    require_transactions,
+    tally,
+)
 from pannier.ingest.labels import clean_items
-from pannier.model.arrays import Array, Ints, Rows, offsets_of
+from pannier.model.arrays import Array, Rows, offsets_of
 from pannier.model.catalog import Catalog
 from pannier.model.sorting import group_entries
 from pannier.model.summary import Summary
+
+
+class Contents(NamedTuple):
+    """What a `Transactions` is made of."""
+
+    catalog: Catalog
+    rows: Rows
+    ids: pl.Series | None
+    summary: Summary
+    attributes: pl.DataFrame | None
 
 
 @dataclass(frozen=True)
@@ -23,8 +41,14 @@ class Draft:
     names: pl.Series
     summary: Summary = field(default_factory=Summary)
     ids: pl.Series | None = None
-    groups: Ints | None = None
-    """Beside `names`, for records."""
+    columns: pl.Series | None = None
+    """Beside `names`, for records: the column that each is a value of."""
+    attributes: pl.DataFrame | None = None
+    """One row for each row of `entries`."""
+    item_values: pl.DataFrame | None = None
+    """What some columns say about the items, with the number of rows that say it: see `Context`."""
+    has_context: bool = False
+    """Whether a `Context` was applied. Baskets without a header have no columns for one."""
 
     @staticmethod
     def concat(drafts: "Sequence[Draft]") -> "Draft":
@@ -36,12 +60,17 @@ class Draft:
             draft.entries._replace(items=draft.entries.items.astype(np.int32, copy=False) + first)
             for draft, first in zip(drafts, firsts, strict=False)
         ]
-        ids = [draft.ids.to_frame() for draft in drafts if draft.ids is not None]
+        ids = stacked([None if draft.ids is None else draft.ids.to_frame() for draft in drafts])
+        columns = [draft.columns for draft in drafts if draft.columns is not None]
+        doubts = tuple(dict.fromkeys(doubt for draft in drafts for doubt in draft.summary.doubts))
         return Draft(
             Rows.concat(parts),
             pl.concat(draft.names for draft in drafts),
-            drafts[0].summary,
-            pl.concat(ids, how="vertical_relaxed").to_series() if len(ids) == len(drafts) else None,
+            replace(drafts[0].summary, doubts=doubts),
+            None if ids is None else ids.to_series(),
+            pl.concat(columns) if columns else None,
+            stacked([draft.attributes for draft in drafts]),
+            stacked([draft.item_values for draft in drafts]),
         )
 
     def take(self, numbers: Array) -> "Draft":
@@ -53,7 +82,9 @@ class Draft:
             self.names.filter(is_used),
             self.summary,
             None if self.ids is None else self.ids.gather(numbers),
-            None if self.groups is None else self.groups[is_used],
+            None if self.columns is None else self.columns.filter(is_used),
+            None if self.attributes is None else self.attributes[numbers],
+            self.item_values,
         )
 
     def merged(self) -> "Draft":
@@ -63,9 +94,32 @@ class Draft:
         numbered = ids.to_frame("id").with_row_index("row")
         firsts: Array = numbered.select(pl.col("row").first().over("id")).to_series().to_numpy()
         is_first = firsts == np.arange(len(firsts))
-        owners = np.repeat((np.cumsum(is_first, dtype=np.int32) - 1)[firsts], self.entries.sizes())
+        homes = (np.cumsum(is_first, dtype=np.int32) - 1)[firsts]
+        owners = np.repeat(homes, self.entries.sizes())
         entries = group_entries(owners, self.entries.items, self.entries.chances, int(is_first.sum()))
-        return replace(self, entries=entries, ids=ids.filter(is_first))
+        return replace(self, entries=entries, ids=ids.filter(is_first)).attributed(self.attributes, homes)
+
+    def attributed(self, attributes: pl.DataFrame | None, homes: Array) -> "Draft":
+        """With the first values of rows that each belong to one of its transactions, given in `homes`."""
+        if attributes is None:
+            return self
+        firsts, doubts = first_values(attributes, homes)
+        return replace(self, attributes=firsts).doubted(*doubts)
+
+    def doubted(self, *doubts: str) -> "Draft":
+        """The same draft, with something to warn of."""
+        return self.described(doubts=tuple(dict.fromkeys(self.summary.doubts + doubts)))
+
+    def expanded(self) -> "Draft":
+        """With each row as often as its frequency says. Copies cannot share an id, so all get numbers."""
+        if self.attributes is None or FREQUENCY not in self.attributes.columns:
+            return self
+        times = self.attributes[FREQUENCY].to_numpy()
+        require_transactions(int(times.sum(dtype=np.float64)), self.attributes.width)
+        require_room(int(times @ self.entries.sizes().astype(np.float64)))
+        others = self.attributes.drop(FREQUENCY)
+        plain = replace(self, ids=None, attributes=others if others.width else None)
+        return plain.take(np.repeat(np.arange(len(times)), times))
 
     def described(self, *notes: str, **decisions: Any) -> "Draft":
         """The same draft, with more said about how it was read."""
@@ -75,10 +129,8 @@ class Draft:
         """The same draft, with every possible item present."""
         return replace(self, entries=self.entries.possible().certain())
 
-    def finish(
-        self, repeats: Repeats = "max", ignore: Collection[str] = ()
-    ) -> tuple[Catalog, Rows, pl.Series | None, Summary]:
-        """The parts of a `Transactions`. Only items that can occur get a label."""
+    def finish(self, repeats: Repeats = "max", ignore: Collection[str] = ()) -> Contents:
+        """Count and rank the items. Only those that can occur get a label."""
         check_repeats(repeats)
         entries, names = self.entries.possible(), clean_items(self.names)
         counts, occurrences = tally(entries, len(names))
@@ -94,15 +146,11 @@ class Draft:
         places = np.zeros(len(names), np.int32)
         places[codes] = np.cumsum(is_new) - 1
         labels = ordered.filter(is_new).rechunk().alias("item")
-        groups = None if self.groups is None else self.groups[codes[is_new]]
+        columns = None if self.columns is None else self.columns.gather(codes[is_new])
         dropped = int(occurrences[ignored].sum())
         catalog, rows = rank_entries(
-            entries, labels, places, repeats, groups, (counts * wanted, occurrences * wanted)
+            entries, labels, places, repeats, columns, (counts * wanted, occurrences * wanted)
         )
         merged = self.summary.merged + len(entries.items) - len(rows.items)
-        return (
-            catalog,
-            rows,
-            self.ids,
-            replace(self.summary, merged=merged, ignored=self.summary.ignored + dropped),
-        )
+        summary = replace(self.summary, merged=merged, ignored=self.summary.ignored + dropped)
+        return Contents(catalog, rows, self.ids, summary, self.attributes)

@@ -5,10 +5,16 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from pannier.model.arrays import Array, Ints, Longs, Reals, Rows
+from pannier.model.arrays import Array, Longs, Reals, Rows
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
-from pannier.model.limits import MAX_ENTRIES, MAX_TRANSACTION_SIZE, require_at_most, require_memory
+from pannier.model.limits import (
+    MAX_ENTRIES,
+    MAX_TRANSACTION_SIZE,
+    MAX_TRANSACTIONS,
+    require_at_most,
+    require_memory,
+)
 from pannier.model.mentions import option
 from pannier.model.sorting import sort_rows
 
@@ -28,12 +34,18 @@ def require_room(entries: int) -> None:
     require_memory(entries * 16, f"holding {entries:,} entries")
 
 
+def require_transactions(transactions: int, attributes: int = 0) -> None:
+    """The same for transactions, which take room even when they are empty."""
+    require_at_most(transactions, MAX_TRANSACTIONS, "transactions in one data set")
+    require_memory(transactions * (32 + 16 * attributes), f"holding {transactions:,} transactions")
+
+
 def rank_entries(
     entries: Rows,
     labels: pl.Series,
     places: Array,
     repeats: Repeats,
-    groups: Ints | None,
+    columns: pl.Series | None,
     tallies: tuple[Reals, Longs] | None = None,
 ) -> tuple[Catalog, Rows]:
     """Merge repeats and rank the items. The entries hold codes, which `places` turns into places in `labels`.
@@ -49,14 +61,14 @@ def rank_entries(
         labels,
         np.bincount(places, counts, len(labels))[: len(labels)].astype(np.float64),
         np.bincount(places, occurrences, len(labels))[: len(labels)].astype(np.int64),
-        groups,
+        columns,
         transactions=entries.height,
         is_uncertain=entries.is_uncertain,
     )
     ranks = catalog.ranks[places] if len(labels) else places
     ranked = sort_rows(entries, ranks)
     if not (fresh := _first_of_their_item(ranked)).all():
-        return rank_entries(_merge(ranked, fresh, repeats), labels, catalog.places, repeats, groups)
+        return rank_entries(_merge(ranked, fresh, repeats), labels, catalog.places, repeats, columns)
     return catalog, ranked._replace(offsets=np.require(ranked.offsets, np.int64, ["C", "W"]))
 
 

@@ -14,6 +14,8 @@ from pannier.model.arrays import Longs
 from pannier.model.errors import InputError
 from pannier.model.text import quoted
 
+MERGED_ROWS = "rows with the same id are one transaction"
+
 
 def key_columns(table: Table, positions: Sequence[int], needed: pl.Series | None = None) -> pl.DataFrame:
     """Clean ids. None may be missing, but in rows where `needed` is false."""
@@ -57,10 +59,11 @@ def with_index(draft: Draft, index: Any) -> Draft:
 
 def with_ids(draft: Draft, table: Table, keys: list[int]) -> Draft:
     """A draft with a row for each row of the table, under the ids in these columns."""
+    draft = replace(draft, attributes=table.attributes)
     if not keys:
         return draft
     draft = replace(draft, ids=as_ids(key_columns(table, keys))).merged()
-    notes = ["rows with the same id are one transaction"] * (draft.entries.height < table.height)
+    notes = [MERGED_ROWS] * (draft.entries.height < table.height)
     return draft.described(*notes, transaction=table.titles(keys))
 
 

@@ -50,6 +50,7 @@ class LongColumns(NamedTuple):
     keys: pl.DataFrame
     items: pl.Series
     chances: Array
+    attributes: pl.DataFrame | None
 
 
 def long_columns(table: Table, roles: Roles) -> LongColumns:
@@ -66,10 +67,13 @@ def long_columns(table: Table, roles: Roles) -> LongColumns:
     if roles.probability is not None:
         chances = probabilities(_chance_cells(table, roles.probability), items, table.locate)
     if not any(key.has_nulls() for key in keys):
-        return LongColumns(keys, items, chances)
+        return LongColumns(keys, items, chances, table.attributes)
     kept = keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
     return LongColumns(
-        keys.filter(kept), items.filter(kept), chances[kept.to_numpy()] if len(chances) else chances
+        keys.filter(kept),
+        items.filter(kept),
+        chances[kept.to_numpy()] if len(chances) else chances,
+        None if table.attributes is None else table.attributes.filter(kept),
     )
 
 
@@ -93,7 +97,7 @@ def _chance_cells(table: Table, position: int) -> pl.Series:
 
 def draft_long(table: Table, roles: Roles) -> Draft:
     """Transactions come in order of first appearance."""
-    keys, items, chances = long_columns(table, roles)
+    keys, items, chances, attributes = long_columns(table, roles)
     names, codes = encode(items)
     runs = runs_of(keys)  # the rows of a transaction usually stand together, and then only runs need hashing
     summary = Summary(
@@ -102,4 +106,5 @@ def draft_long(table: Table, roles: Roles) -> Draft:
         item=table.titles([roles.item])[0],
         probability=None if roles.probability is None else table.titles([roles.probability])[0],
     )
-    return Draft(Rows(runs, codes, chances), names, summary, as_ids(keys[runs[:-1]])).merged()
+    draft = Draft(Rows(runs, codes, chances), names, summary, as_ids(keys[runs[:-1]]))
+    return (draft if attributes is None else draft.attributed(attributes, draft.entries.owners())).merged()

@@ -36,10 +36,10 @@ def draft_records(table: Table, columns: list[int], keys: list[int], ignore: Col
         names.append((f"{titles[group]}=" + values).set(unwanted, None))
         codes[:, group] = places + first_code
         first_code += len(values)
-    groups = np.repeat(np.arange(len(columns), dtype=np.int32), [len(values) for values in names])
+    owners = pl.Series(titles).gather(np.repeat(np.arange(len(columns)), [len(values) for values in names]))
     entries = Rows(np.arange(table.height + 1) * len(columns), codes.ravel())
     summary = Summary(layout="records", transaction=table.titles(keys) or None, ignored=ignored)
-    return Draft(entries, pl.concat(names), summary, _ids(table, keys), groups)
+    return Draft(entries, pl.concat(names), summary, _ids(table, keys), owners, table.attributes)
 
 
 def _ids(table: Table, keys: list[int]) -> pl.Series | None:

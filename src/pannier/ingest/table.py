@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
 import polars as pl
 
+from pannier.ingest.attributes import typed
 from pannier.ingest.labels import is_missing
+from pannier.model.arrays import Array
 from pannier.model.errors import InputError
 from pannier.model.mentions import option
 from pannier.model.text import folded, listed, quoted
@@ -33,10 +35,38 @@ class Table:
     locate: Callable[[int], str] = row_number
     fetch_cells: Callable[[Sequence[int], slice], pl.Series] | None = None
     """The same cells row by row, from a source that holds them so."""
+    of_rows: "Callable[[Array], Table] | None" = None
+    """`taking`, from a source that then has less to read."""
+    is_text: bool = False
+    """Whether the source has no types, so that a number is text too."""
+    attributes: pl.DataFrame | None = None
+    """What is to stay with each row's transaction."""
 
     def column(self, position: int) -> pl.Series:
         """One whole column."""
         return self.fetch([position], slice(0, self.height))[0]
+
+    def values(self, position: int) -> pl.Series:
+        """One whole column under its title, with the type that it has or seems to have."""
+        column = self.column(position)
+        column = typed(column) if self.is_text else as_text(column) if column.dtype == pl.Object else column
+        return column.alias(self.titles([position])[0])
+
+    def taking(self, rows: Array) -> "Table":
+        """Only these rows. Messages still give their places in the whole."""
+        if self.of_rows is not None:
+            return self.of_rows(rows)
+        taken = _of_columns(self.names, len(rows), lambda position: self.column(position).gather(rows))
+        return replace(taken, locate=lambda row: self.locate(int(rows[row])))
+
+    def blanking(self, positions: Sequence[int], is_blank: pl.Series) -> "Table":
+        """With nothing in these columns of some rows."""
+        blanked, sources = set(positions), pl.int_range(self.height, eager=True).set(is_blank, None)
+
+        def column(position: int) -> pl.Series:
+            return self.column(position).gather(sources) if position in blanked else self.column(position)
+
+        return replace(_of_columns(self.names, self.height, column), locate=self.locate, is_text=self.is_text)
 
     def find(self, name: Column, role: str) -> int:
         """The position of the column that a user named, whatever its case and surrounding spaces."""

@@ -6,7 +6,6 @@ import polars as pl
 
 from pannier.ingest.draft import Draft
 from pannier.ingest.labels import clean_items
-from pannier.model.arrays import Ints
 from pannier.model.errors import InputError
 from pannier.model.summary import Summary
 
@@ -16,9 +15,10 @@ REPEATED_IDS = "ids repeat between the files, so the transactions are numbered"
 
 def combine(drafts: list[Draft]) -> Draft:
     """The transactions of each file in turn. Long rows with the same id belong together across files."""
+    filtered = sum(draft.summary.filtered for draft in drafts)
     drafts = [draft for draft in drafts if draft.entries.height] or drafts[:1]
     if len(drafts) == 1:
-        return drafts[0]
+        return drafts[0].described(filtered=filtered)
     first = drafts[0].summary
     for draft in drafts:
         if _shape(draft.summary) != _shape(first):
@@ -38,11 +38,11 @@ def combine(drafts: list[Draft]) -> Draft:
         first,
         encoding=", ".join(dict.fromkeys(filter(None, (draft.summary.encoding for draft in drafts)))) or None,
         ignored=sum(draft.summary.ignored for draft in drafts),
+        filtered=filtered,
+        doubts=joined.summary.doubts,
         notes=tuple(dict.fromkeys(note for draft in drafts for note in draft.summary.notes)),
     )
-    joined = replace(
-        joined, summary=summary, groups=_groups(joined.names) if first.layout == "records" else None
-    )
+    joined = replace(joined, summary=summary)
     if joined.ids is None or joined.ids.n_unique() == len(joined.ids):
         return joined
     if first.layout == "long":
@@ -52,9 +52,3 @@ def combine(drafts: list[Draft]) -> Draft:
 
 def _shape(summary: Summary) -> str:
     return f"{summary.layout}{' with probabilities' if summary.probability else ''}"
-
-
-def _groups(names: pl.Series) -> Ints:
-    """Files may order their columns differently, so a record's column is known by its name."""
-    groups: Ints = names.str.splitn("=", 2).struct[0].rank("dense").fill_null(1).cast(pl.Int32).to_numpy()
-    return groups - 1

@@ -1,8 +1,9 @@
 """What the caller of `read` asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from pannier.ingest.context import Context
 from pannier.ingest.table import Column, Columns, one_or_several
 from pannier.model.errors import InputError
 from pannier.model.mentions import option
@@ -35,6 +36,7 @@ class Options:
     encoding: str | None = None
     sheet: str | int | None = None
     ignore: frozenset[str] = frozenset()
+    context: Context = field(default_factory=Context)
 
     def __post_init__(self) -> None:
         if self.layout is not None and self.layout not in get_args(Layout):

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
 from pannier.data.remote import remote_reader
 from pannier.data.transactions import Transactions
+from pannier.ingest.context import Context
 from pannier.ingest.draft import Draft
 from pannier.ingest.entries import Repeats, check_repeats
 from pannier.ingest.table import Column, Columns, one_or_several
@@ -18,10 +20,12 @@ from pannier.io.formats.parquet import PARQUET_MARK, parquet_table
 from pannier.io.formats.workbook import ZIP_MARK, has_error_cells, sheet_cells
 from pannier.io.globs import combine
 from pannier.io.options import Layout, Options, checked_separator
+from pannier.io.side_tables import SideTables
 from pannier.io.source import STDIN, as_seen, load, name_of, naming, paths_of, plain_lines, suffix_of, to_utf8
 from pannier.io.tables import draft_typed
 from pannier.io.text.delimited import draft_text
-from pannier.model.errors import InputError
+from pannier.model.blocks import require_live_threads
+from pannier.model.errors import InputError, warn
 from pannier.model.mentions import option
 
 if TYPE_CHECKING:
@@ -48,6 +52,16 @@ def read(
     sheet: str | int | None = None,
     ignore: str | Iterable[str | int] = (),
     repeats: Repeats = "max",
+    where: str | None = None,
+    keep: Columns = (),
+    keep_empty: bool = False,
+    transaction_table: Any = None,
+    total: int | None = None,
+    item_table: Any = None,
+    label: Column | None = None,
+    roll_up: Column | None = None,
+    frequency: Column | None = None,
+    bins: int | bool | None = None,
     client: "Client | None" = None,
 ) -> Transactions:
     r"""Read a text, gzip, Parquet, JSON or .xlsx file, the files of a glob, or standard input ("-").
@@ -66,6 +80,18 @@ def read(
         ignore: placeholders to drop, such as "NONE". In a matrix or in records, also columns to leave out.
         repeats: of an item that comes twice in a transaction, keep the highest probability ("max"), or the
             chance that at least one is true ("any").
+        where: a SQL condition on the file's rows, such as "Quantity > 0 AND Country = 'France'".
+        keep: columns that become attributes, or SQL with a name: "EXTRACT(quarter FROM Date) AS quarter".
+        keep_empty: keep a transaction of which `where` leaves no row.
+        transaction_table: a file or frame with one row per transaction, its id first. Its columns become
+            attributes, and an id that the data lacks is an empty transaction.
+        total: the number of transactions, for a file that leaves out the empty ones.
+        item_table: a file or frame with one row per item, its code first.
+        label: a column of the file or of `item_table` that names the items.
+        roll_up: the same for a column of groups, which take the place of their items.
+        frequency: a column that says how many transactions a row stands for.
+        bins: in records, the number of quantile intervals for a numeric column. By default 4, for columns of
+            more than 20 distinct numbers. False cuts none.
         client: a Dask client. Its workers then read the files, and the transactions stay with them.
 
     >>> import pathlib, tempfile
@@ -75,10 +101,12 @@ def read(
     ...     read(path).to_long().rows()
     [('1', 'milk', 1.0), ('1', 'tea', 0.8), ('2', 'tea', 0.5)]
     """
+    require_live_threads()
     check_repeats(repeats)
     if probability is True:
         raise InputError(f"{option('probability')} must be the name of a column, or False")
     ignored = pl.Series([str(name).strip() for name in one_or_several(ignore)], dtype=pl.String)
+    beside = SideTables.opened(transaction_table, item_table, total, label, roll_up)
     given = Options(
         layout=layout,
         transaction=one_or_several(transaction) or None,
@@ -89,16 +117,36 @@ def read(
         encoding=encoding,
         sheet=sheet,
         ignore=frozenset([*ignored, *as_seen(ignored)]),
+        context=beside.leaving(Context(where, tuple(one_or_several(keep)), bool(keep_empty), frequency)),
     )
     paths = paths_of(path)
     source = name_of(paths[0]) if len(paths) == 1 else f"{shown(path)} ({len(paths)} files)"
-    if client is not None:
-        return cast(Transactions, remote_reader("files")(client, paths, source, given, repeats))
+    read_all = _read_files if client is None else partial(remote_reader("files"), client)
+    data, model = read_all(paths, source, given, repeats)
+    with naming(source):
+        if not len(data) and beside.total is None and beside.transactions is None:
+            raise InputError("There are no transactions: " + _why_none(given, model))
+        if bins not in (None, False) and model.columns is None:
+            raise InputError(f"{option('bins')} applies to {option('layout', 'records')}")
+        data = beside.added_to(data.with_bins(bins), model.item_values, given.ignore)
+    warn(*model.summary.doubts)
+    return data
+
+
+def _read_files(
+    paths: list[str], source: str, given: Options, repeats: Repeats
+) -> tuple[Transactions, Draft]:
     drafts = [draft_file(each, name_of(each), given) for each in paths]
     with naming(source):
-        draft = join_files(drafts, source)
+        draft = combine(drafts).described(source=source)
         del drafts
-        return Transactions(*draft.finish(repeats, given.ignore))
+        return Transactions(*draft.expanded().finish(repeats, given.ignore)), draft
+
+
+def _why_none(given: Options, draft: Draft) -> str:
+    if draft.summary.filtered:
+        return f"no row meets {option('where', given.context.where)}"
+    return "the file is empty, or has only a header"
 
 
 def draft_file(path: str, name: str, given: Options, run: slice | None = None) -> Draft:
@@ -108,16 +156,10 @@ def draft_file(path: str, name: str, given: Options, run: slice | None = None) -
             draft = draft_typed(parquet_table(os.path.abspath(path), run), given)
         else:
             draft = _draft_content(path, given)
+        if given.context.asked and not draft.has_context:
+            raise InputError(f"{option(given.context.asked[0])} needs columns, and these baskets have none")
         draft = replace(draft, names=as_seen(draft.names)).described(source=name)
         return draft.certain().described("read as certain") if given.certain else draft
-
-
-def join_files(drafts: list[Draft], source: str) -> Draft:
-    """All the files as one draft, which must hold a transaction."""
-    draft = combine(drafts).described(source=source)
-    if len(draft.entries.offsets) == 1:
-        raise InputError("There are no transactions: the file is empty, or has only a header")
-    return draft
 
 
 def is_parquet_file(path: str, given: Options) -> bool:

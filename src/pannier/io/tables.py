@@ -1,12 +1,16 @@
 """Read a table, from whichever container, in the layout that was asked for or inferred."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from pannier.ingest.draft import Draft
+from pannier.ingest.keys import MERGED_ROWS
 from pannier.ingest.labels import clean_text, is_text
 from pannier.ingest.long import draft_long
 from pannier.ingest.matrix import draft_table, other_columns
@@ -18,12 +22,13 @@ from pannier.io.infer.layout import (
     fits_long,
     fits_matrix,
     id_columns,
+    is_flag,
     long_roles,
     placeholders,
     refusal,
     suggests_long,
 )
-from pannier.io.infer.names import is_id_name, is_index_name, usual
+from pannier.io.infer.names import is_id_name, is_index_name, is_value, usual
 from pannier.io.options import NO_PROBABILITY, Options
 from pannier.io.text.cells import LIST_LITERAL, draft_list_column
 from pannier.io.text.grid import Row
@@ -52,10 +57,11 @@ def draft_typed(table: Table, given: Options) -> Draft:
                 f"{table.about_columns()}"
             )
         chances = _listed_chances(table, [at for at in beside if at != lists[0]], given)
-        return draft_list_column(table, lists[0], basket_keys(table, lists[0], given), chances)
+        return read_list_column(table, lists[0], given, chances)
     rows = [list(row) for row in zip(*(as_text(column).fill_null("") for column in head), strict=True)]
     if given.wants_long or (given.layout is None and fits_long(table.names, rows, given)):
         return read_long(table, given)
+    given = setting_aside(table.names, rows, given)
     if given.layout == "records":
         return read_records(table, given)
     rows = as_values(table.names, rows, given)
@@ -92,6 +98,24 @@ def _listed_chances(table: Table, candidates: list[int], given: Options) -> int 
     raise InputError(f"Another column may list the probabilities. Add {choices}, or {NO_PROBABILITY}.")
 
 
+def setting_aside(names: Sequence[Any], rows: list[Row], given: Options) -> Options:
+    """The options, such that a column which describes its row is not among those of items."""
+    aside = given.context.columns_kept(names)
+    if given.layout != "records":  # a condition may also be about an item
+        fits = is_value if given.layout == "counts" else is_flag
+        tested = given.context.columns_tested(names)
+        aside += [at for at in tested if not all(fits(row[at]) for row in rows if row[at:] and row[at])]
+        aside = [at for at in aside if at or not is_id_name(names[0])]
+    return replace(given, ignore=given.ignore | {str(names[at]).strip() for at in aside})
+
+
+def read_list_column(table: Table, position: int, given: Options, chances: int | None = None) -> Draft:
+    """A column with a whole basket in each cell."""
+    keys = basket_keys(table, position, given)
+    lists = [position] if chances is None else [position, chances]
+    return given.context.drafted(table, lists, lambda rows: draft_list_column(rows, position, keys, chances))
+
+
 def basket_keys(table: Table, items: int, given: Options) -> list[int]:
     """The id column beside a column of baskets, if there is just one with a usual name."""
     if given.transaction is not None:
@@ -106,12 +130,11 @@ def basket_keys(table: Table, items: int, given: Options) -> list[int]:
 def read_long(table: Table, given: Options) -> Draft:
     """Long rows. What inference chose is checked against the data."""
     roles = long_roles(table, given)
+    advice = ""
     if roles.probability is not None and given.probability is None:
         advice = f"If {quoted(table.names[roles.probability])} is no probability, add {NO_PROBABILITY}."
-        with _advising(advice, about="probability"):
-            draft = draft_long(table, roles)
-    else:
-        draft = draft_long(table, roles)
+    with _advising(advice, about="probability"):
+        draft = given.context.drafted(table, [roles.item], partial(draft_long, roles=roles))
     if (
         given.layout is None
         and draft.ids is not None
@@ -129,7 +152,8 @@ def read_long(table: Table, given: Options) -> Draft:
             )
     if given.certain or roles.probability is not None:
         return draft
-    unused = other_columns(table, [*roles.transaction, roles.item])[:50]
+    used = [*given.context.columns_kept(table.names), *given.context.columns_tested(table.names)]
+    unused = other_columns(table, [*roles.transaction, roles.item, *used])[:50]
     _refuse_melted_matrix(table, unused, draft)
     return draft.described(*_unused_probabilities(table, unused))
 
@@ -185,14 +209,12 @@ def read_matrix(table: Table, keys: list[int], given: Options) -> Draft:
     roles = read_options(transaction="COLUMN", item="COLUMN")
     advice = f"If this is not a matrix, add {roles} or a layout. {table.about_columns()}"
     with _advising(advice if given.layout is None else ""):
-        draft = draft_table(
-            table,
-            _value_columns(table, keys, given),
-            keys,
-            counts=given.layout == "counts",
-            absent=placeholders(table.names, given),
+        columns, absent = _value_columns(table, keys, given), placeholders(table.names, given)
+        build = partial(
+            draft_table, columns=columns, keys=keys, counts=given.layout == "counts", absent=absent
         )
-    if given.transaction is None and draft.ids is not None and len(draft.ids) < table.height:
+        draft = given.context.drafted(table, columns, build)
+    if given.transaction is None and MERGED_ROWS in draft.summary.notes:
         raise refusal(
             f"The ids in {quoted(table.names[keys[0]])} repeat. "
             f"To make one transaction of the rows that share one, "
@@ -213,7 +235,9 @@ def read_records(table: Table, given: Options) -> Draft:
             if as_text(table.column(each)).replace("", None).drop_nulls().n_unique() == table.height
         ]
         keys = sorted(unique, key=lambda position: is_index_name(table.names[position]))[:1]
-    return draft_records(table, _value_columns(table, keys, given), keys, given.ignore)
+    columns = _value_columns(table, keys, given)
+    build = partial(draft_records, columns=columns, keys=keys, ignore=placeholders(table.names, given))
+    return given.context.drafted(table, columns, build)
 
 
 def _value_columns(table: Table, keys: list[int], given: Options) -> list[int]:

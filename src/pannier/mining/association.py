@@ -10,12 +10,12 @@ from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
 from pannier.kernels.rules.association import AssociationQuery, AssociationRecord, mine_rules
-from pannier.mining.steps.arguments import Items, sides_allowed
+from pannier.mining.steps.arguments import sides_allowed
 from pannier.mining.steps.constrained_sides import mine_for_sides
 from pannier.mining.steps.lattice import Frequent, runs_of_nodes
 from pannier.mining.steps.result_columns import association_measures
 from pannier.model.arrays import Ints
-from pannier.model.catalog import Catalog
+from pannier.model.catalog import Catalog, Items
 from pannier.model.mentions import mentioning
 from pannier.model.thresholds import at_least, minimum, number, optional_whole
 

@@ -14,13 +14,13 @@ from pannier.execution.workspace import Batch
 from pannier.kernels.rules.alternatives import DisjunctiveQuery, DisjunctiveRecord
 from pannier.kernels.rules.association import LEFT
 from pannier.kernels.rules.disjunctive import mine_disjunctive
-from pannier.mining.steps.arguments import Items, frequentness_asked, sides_allowed
+from pannier.mining.steps.arguments import frequentness_asked, sides_allowed
 from pannier.mining.steps.known_patterns import Counter, Itemsets
 from pannier.mining.steps.lists import gather_lists, pick_lists, sorted_within
 from pannier.mining.steps.result_columns import disjunctive_measures, lift_of
 from pannier.mining.steps.top_disjunctive import search_top
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, runs, tidy
-from pannier.model.catalog import Catalog
+from pannier.model.catalog import Catalog, Items
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column, list_column
 from pannier.model.mentions import mentioning, option

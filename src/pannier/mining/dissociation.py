@@ -129,8 +129,8 @@ def _walk_under(
         ceiling = too_many + 1.0  # with a higher mean, the median is too high
     else:
         ceiling = at_most(join) if catalog.is_uncertain else too_many - 1.0
-    groups = np.empty(0, np.int32) if catalog.groups is None else catalog.groups.astype(np.int32)
-    return Walk(ceiling, is_minimal, not catalog.is_uncertain, groups), frequentness
+
+    return Walk(ceiling, is_minimal, not catalog.is_uncertain, catalog.groups), frequentness
 
 
 def _build(

@@ -83,7 +83,7 @@ def exclusive_pairs(
 def _is_by_size(catalog: Catalog, chance: object) -> bool:
     if not isinstance(chance, str) or chance not in ("sizes", "independent"):
         raise InputError(f"{option('chance')} must be 'sizes' or 'independent', not {chance!r}")
-    return chance == "sizes" and catalog.groups is None
+    return chance == "sizes" and catalog.columns is None
 
 
 def _query(catalog: Catalog, by_size: bool, least_surprise: float) -> PairQuery:
@@ -91,7 +91,7 @@ def _query(catalog: Catalog, by_size: bool, least_surprise: float) -> PairQuery:
         least_surprise,
         catalog.transactions,
         catalog.counts.astype(np.int64),
-        np.empty(0, np.int32) if catalog.groups is None else catalog.groups.astype(np.int32),
+        catalog.groups,
         fisher_table(0 if by_size else catalog.transactions),
     )
 

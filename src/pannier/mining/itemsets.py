@@ -22,12 +22,12 @@ from pannier.kernels.itemsets.perfect_extensions import (
     ItemsetQuery,
     ItemsetRecord,
 )
-from pannier.mining.steps.arguments import Items, frequentness_asked
+from pannier.mining.steps.arguments import frequentness_asked
 from pannier.mining.steps.containing import scope_containing
 from pannier.mining.steps.lists import repeated
 from pannier.mining.steps.result_columns import itemset_measures
 from pannier.model.arrays import Array, Ints, tidy
-from pannier.model.catalog import Catalog
+from pannier.model.catalog import Catalog, Items
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column
 from pannier.model.mentions import mentioning, option

@@ -1,5 +1,8 @@
 """The errors that pannier raises on purpose."""
 
+import sys
+import warnings
+
 from pannier.model.mentions import for_python
 
 
@@ -54,3 +57,23 @@ class TooManyResults(LimitExceeded):
     ...     print(str(error).split(".")[0])
     There are more than 10,000,000 itemsets
     """
+
+
+class PannierWarning(Worded, UserWarning):
+    """A doubt that does not stop the work.
+
+    >>> import warnings, pannier
+    >>> with warnings.catch_warnings(record=True) as doubts:
+    ...     _ = pannier.Transactions.from_baskets([["tea"]]).without("tee")
+    >>> print(doubts[0].message)
+    items names 'tee', which is not an item of the data. The nearest are 'tea'.
+    """
+
+
+def warn(*doubts: str) -> None:
+    """Raise each as a warning about the first caller outside pannier."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("pannier.", "contextlib")):
+        frame, level = frame.f_back, level + 1
+    for doubt in doubts:
+        warnings.warn(PannierWarning(doubt), stacklevel=level)

@@ -8,6 +8,7 @@ from pannier.model.blocks import require_live_threads
 from pannier.model.errors import InputError, LimitExceeded
 
 MAX_ENTRIES = 2**31 - 1
+MAX_TRANSACTIONS = 2**31 - 1
 MAX_TRANSACTION_SIZE = 10_000_000
 MAX_LINE_BYTES = 256 << 20
 MAX_FILE_BYTES = 4_000_000_000

@@ -1,6 +1,6 @@
 """What a data set holds, and what was decided while reading it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pannier.model.text import counted, printable
 
@@ -40,7 +40,12 @@ class Summary:
     """Entries that repeated an item within its transaction."""
     ignored: int = 0
     """Entries that `ignore` dropped."""
+    filtered: int = 0
+    """Rows that `where` left out."""
+    attributes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = field(default=(), compare=False)
+    """What reading warns of when it ends."""
 
     def line(self) -> str:
         """All of it in one line.
@@ -66,6 +71,8 @@ class Summary:
             "encoding": self.encoding,
             "merged": self.merged and counted(self.merged, "repeated entry", "repeated entries"),
             "ignored": self.ignored and counted(self.ignored, "entry", "entries"),
+            "filtered": self.filtered and f"out {counted(self.filtered, 'row')}",
+            "attributes": " + ".join(map(repr, self.attributes)),
         }
         return [(name, str(value)) for name, value in decisions.items() if value]
 

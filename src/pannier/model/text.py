@@ -36,7 +36,7 @@ def quoted(value: object) -> str:
     return text if len(text) <= 80 else f"{text[:70]}...{text[-5:]}"
 
 
-def listed(values: Sequence[object], most: int = 25) -> str:
+def listed(values: Sequence[object] | pl.Series, most: int = 25) -> str:
     """Several values for a message."""
     rest = f" and {len(values) - most:,} more" if len(values) > most else ""
     return ", ".join(map(quoted, values[:most])) + rest

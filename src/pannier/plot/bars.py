@@ -48,7 +48,7 @@ def itemset_counts(itemsets: pl.DataFrame, *, top: int = 20) -> style.Chart:
 def item_counts(catalog: Catalog, top: int) -> dict[Item, float]:
     """The commonest items with their counts, ties in the order of their names."""
     counts = pl.Series(catalog.counts).cast(pl.Float64 if catalog.is_uncertain else pl.Int64)
-    items = pl.DataFrame({"item": catalog.labels.gather(catalog.places), "count": counts})
+    items = pl.DataFrame({"item": catalog.names, "count": counts})
     return dict(items.sort("count", "item", descending=[True, False]).head(top).iter_rows())
 
 

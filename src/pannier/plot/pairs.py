@@ -50,7 +50,7 @@ def pair_heatmap(
         chosen = list(dict.fromkeys(chosen))
         subtitle = part_of(len(chosen), len(catalog), "item", "chosen")
     ranks = {item: int(catalog.ranks_of(item, "items")[0]) for item in chosen}
-    groups = catalog.groups
+    groups = None if catalog.columns is None else catalog.groups
     pairs = [
         (a, b) for a, b in combinations(chosen, 2) if groups is None or groups[ranks[a]] != groups[ranks[b]]
     ]

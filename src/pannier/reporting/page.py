@@ -54,7 +54,7 @@ def report(
         thresholds=notes.thresholds_of(found, given, len(data)),
         is_uncertain=data.is_uncertain,
         is_tested=len(data) >= FEW_TRANSACTIONS,
-        is_records=data.catalog.groups is not None,
+        is_records=data.catalog.columns is not None,
         itemsets=itemsets,
         together=rule_table(found.together),
         several=rule_table(found.several),

@@ -1,5 +1,6 @@
 import math
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +8,6 @@ from hypothesis import strategies as st
 from naive import statistics
 from scipy.stats import binom
 
-from pannier.kernels.runtime.jit import kernel
 from pannier.kernels.runtime.scratch import TOP
 from pannier.kernels.stats.poisson_binomial import bounds
 from pannier.kernels.stats.tilting import log_tail, plain_tail, scratch_for, tiny_tail
@@ -32,7 +32,7 @@ def tail(chances, needed):
     return plain_tail(chances, chances.sum(), chances @ (1 - chances), needed, scratch_for(chances))
 
 
-@kernel
+@numba.njit
 def log_tail_of_copies(chances, copies, edge, upward, scratch):
     return log_tail(chances, copies, edge, upward, scratch)
 

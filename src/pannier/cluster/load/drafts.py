@@ -12,8 +12,9 @@ from pannier.cluster.runtime.tasks import Tasks
 from pannier.ingest.draft import Draft
 from pannier.ingest.labels import clean_items
 from pannier.model.arrays import Rows
+from pannier.model.summary import Summary
 
-sizeof.register(Draft, lambda draft: sizeof((draft.entries, draft.names, draft.ids)))
+sizeof.register(Draft, lambda draft: sizeof((draft.entries, draft.names, draft.ids, draft.attributes)))
 
 
 class Outline(NamedTuple):
@@ -34,7 +35,9 @@ def _outline(draft: Draft) -> Outline:
     sample = replace(
         draft,
         entries=Rows(np.zeros(min(transactions, 1) + 1, np.int64), np.empty(0, np.int32)),
-        names=draft.names if draft.groups is not None else clean_items(draft.names).drop_nulls().head(1),
+        names=clean_items(draft.names).drop_nulls().head(1),
+        columns=None if draft.columns is None else draft.columns.head(1),
+        attributes=None if draft.attributes is None else draft.attributes.head(1),
         ids=None if ids is None else ids.head(1),
     )
     is_ordered = ids is not None and (ids.dtype.is_integer() or ids.dtype == pl.String)
@@ -50,4 +53,7 @@ def ids_of(draft: Draft) -> pl.Series:
 def like(model: Draft, draft: Draft) -> Draft:
     """The draft's rows, with the types of items and ids that all the sources have in common."""
     ids = None if model.ids is None or draft.ids is None else draft.ids.cast(model.ids.dtype)
-    return Draft(draft.entries, clean_items(draft.names).cast(clean_items(model.names).dtype), ids=ids)
+    names = clean_items(draft.names).cast(clean_items(model.names).dtype)
+    return Draft(
+        draft.entries, names, Summary(doubts=draft.summary.doubts), ids, draft.columns, draft.attributes
+    )

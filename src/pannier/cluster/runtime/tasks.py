@@ -24,6 +24,7 @@ _CONFIGURING = threading.Lock()  # Dask's settings are global, and two changes t
 
 
 sizeof.register(pl.Series, pl.Series.estimated_size)  # Dask spills by size, and does not know Polars
+sizeof.register(pl.DataFrame, pl.DataFrame.estimated_size)
 
 
 class Tasks:

@@ -3,11 +3,12 @@
 import numpy as np
 from distributed import Future
 
+from pannier.cluster.parts import Part
 from pannier.cluster.runtime.cancellation import worker_job
 from pannier.cluster.runtime.serialization import Parcel
 from pannier.cluster.runtime.tasks import Tasks
 from pannier.cluster.shuffle.projection import rows_of
-from pannier.cluster.transactions import ClusterTransactions, Part
+from pannier.cluster.transactions import ClusterTransactions
 from pannier.execution.branches import Scope
 from pannier.kernels.counting.projection import PairFilter, count_pairs
 from pannier.model.arrays import Reals

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from pannier.cluster.parts import Part
 from pannier.cluster.runtime.cancellation import worker_job
 from pannier.cluster.runtime.packing import unpack
 from pannier.cluster.runtime.serialization import Parcel
 from pannier.cluster.shuffle.pair_filter import NEARLY
 from pannier.cluster.shuffle.projection import NO_SIEVE, rows_of, spans_of
-from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
 from pannier.kernels.counting.projection import Spans
 from pannier.model.arrays import Array, Reals

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pannier.cluster.parts import Part
 from pannier.cluster.runtime.cancellation import worker_job
 from pannier.cluster.runtime.packing import Packed, narrowed, pack, unpack
 from pannier.cluster.runtime.serialization import Parcel
-from pannier.cluster.transactions import Part
 from pannier.execution.branches import Scope
 from pannier.execution.job import Job
 from pannier.execution.parts import split_rows

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 from typing import Any
 
+from pannier.ingest.attributes import MISSING
 from pannier.ingest.long import Roles
 from pannier.ingest.marks import CROSSES, TICKS
 from pannier.ingest.probabilities import TRUTH
@@ -27,8 +28,6 @@ from pannier.io.text.grid import Row
 from pannier.io.text.header import MOST_TITLES, filled
 from pannier.model.errors import InputError
 from pannier.model.text import folded, listed, read_options
-
-_MISSING = {"na", "n/a", "null", "none", "nan", "-", "?"}
 
 
 def refusal(cause: str, names: Sequence[Any]) -> InputError:
@@ -125,7 +124,7 @@ def id_columns(names: Sequence[Any], rows: list[Row]) -> list[int]:
     found = []
     for position, (name, *column) in enumerate(zip_longest(names, *rows, fillvalue="")):
         some = list(islice(filter(None, column), 40))
-        is_text = 2 * sum(is_value(cell) or cell.lower() in _MISSING for cell in some) < len(some)
+        is_text = 2 * sum(is_value(cell) or cell.lower() in MISSING for cell in some) < len(some)
         if position < len(names) and (is_text or (is_id_name(name) and _could_be_ids(name, column))):
             found.append(position)
     named = [position for position in found if not is_index_name(names[position])]
@@ -225,14 +224,14 @@ def fits_long(names: Sequence[Any], rows: list[Row], given: Options) -> bool:
         set(column[1:]) - {""} for column in zip_longest(names, *as_values(names, rows, given), fillvalue="")
     ]
     others = [columns[at] for at in range(len(names)) if at not in keys and at not in items]
-    if any(all(map(_is_flag, columns[at])) for at in items):
-        return not any(column and all(map(_is_flag, column)) for column in others)
+    if any(all(map(is_flag, columns[at])) for at in items):
+        return not any(column and all(map(is_flag, column)) for column in others)
     # Quantities: every column is numbers, the supposed items include 0, and no transaction has two rows.
     is_counts = len(others) > 1 and all(map(is_number, chain(*others, columns[items[0]])))
     return not (is_counts and "0" in columns[items[0]] and len(columns[0]) == len(rows))
 
 
-def _is_flag(cell: str) -> bool:
+def is_flag(cell: str) -> bool:
     """Whether a cell is yes, no, or a number from 0 to 1."""
     if not is_number(cell):
         return cell.lower() in TRUTH

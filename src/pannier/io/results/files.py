@@ -66,13 +66,18 @@ def write(result: pl.DataFrame, path: PathLike) -> None:
             return
         with temporary.open("wb") as stream:
             if suffix == ".parquet":
-                buffer = io.BytesIO()  # Polars reports a failed write as an error of its own
-                result.write_parquet(buffer)
-                stream.write(buffer.getbuffer())
+                _write_parquet(result, stream)
             elif suffix == ".jsonl":
                 write_json_lines(result, stream)
             else:
                 write_delimited(result, stream, "," if suffix == ".csv" else "\t", for_excel=True)
+
+
+def _write_parquet(result: pl.DataFrame, stream: IO[bytes]) -> None:
+    try:
+        result.write_parquet(stream)
+    except pl.exceptions.ComputeError as error:  # also how Polars reports a full disk
+        raise OSError(str(error).partition("\n")[0]) from error
 
 
 def write_csv(result: pl.DataFrame, stream: IO[bytes]) -> None:

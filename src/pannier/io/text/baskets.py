@@ -5,12 +5,14 @@ from itertools import chain
 
 from pannier.ingest.draft import Draft
 from pannier.ingest.keys import with_ids
+from pannier.ingest.sql import passing
+from pannier.ingest.table import Table
 from pannier.io.infer.ambiguity import why_not_baskets
 from pannier.io.infer.layout import has_gaps, refusal
 from pannier.io.infer.names import is_id_name, usual
 from pannier.io.infer.numbered_header import numbered_columns, numbered_header, starts_with_ids
 from pannier.io.options import Options
-from pannier.io.tables import basket_keys
+from pannier.io.tables import read_list_column
 from pannier.io.text.cells import draft_cells, draft_list_column, row_numbers
 from pannier.io.text.grid import Grid, Row
 from pannier.io.text.header import Headed
@@ -24,9 +26,8 @@ def read_baskets(headed: Headed, given: Options, *, is_sure: bool) -> Draft:
     """Unless the layout `is_sure`, rows that might be a table are refused."""
     grid, sample = headed.grid, headed.sample
     if given.item is not None:
-        position = (table := headed.table()).find(given.item, "item")
-        draft = draft_list_column(table, position, basket_keys(table, position, given))
-        return draft.described(*headed.notes())
+        table = headed.table()
+        return read_list_column(table, table.find(given.item, "item"), given).described(*headed.notes())
     if (numbered := numbered_header(sample, is_ragged=grid.is_ragged)) is not None:
         headed = replace(headed, at=numbered)
         if not is_sure:
@@ -97,5 +98,13 @@ def read_baskets_under_header(headed: Headed, given: Options) -> Draft:
             f"transaction, as in {read_options(transaction=names[keys[0]])}. {table.about_columns()}"
         )
     notes = [*headed.notes(), _HEADER_NOTE, *[f"left out {listed(unread)}"] * bool(unread)]
-    draft = draft_cells(body.columns(start, stop if stop < len(names) else None))
-    return with_ids(draft, table, keys).described(*notes)
+    cells = body.columns(start, stop if stop < len(names) else None)
+
+    def build(rows: Table) -> Draft:
+        if (where := given.context.where) is None:
+            return with_ids(draft_cells(cells), rows, keys)
+        counts = passing(table, where, "where").to_numpy()
+        kept = replace(cells, widths=cells.widths * counts) if given.context.keep_empty else cells[counts]
+        return with_ids(draft_cells(kept), rows, keys)
+
+    return given.context.drafted(table, [], build).described(*notes)

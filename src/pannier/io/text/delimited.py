@@ -12,7 +12,7 @@ from pannier.io.infer.layout import fits_long, lists_after_ids, named_header
 from pannier.io.infer.names import is_id_name
 from pannier.io.infer.numbered_header import numbered_header
 from pannier.io.options import Options
-from pannier.io.tables import read_long, read_records
+from pannier.io.tables import read_long, read_records, setting_aside
 from pannier.io.text.baskets import read_baskets, read_baskets_after_ids, read_baskets_under_header
 from pannier.io.text.dialect import find_separator, split_preamble
 from pannier.io.text.grid import Grid
@@ -54,6 +54,7 @@ def _draft_grid(everything: Grid, given: Options, is_dat: bool) -> Draft:
     named = None if given.layout == "baskets" and not given.names_columns else named_header(sample, given)
     headed = Headed(grid, sample, header_row(sample) if named is None else named)
 
+    given = setting_aside(headed.names, headed.rows, given) if given.context.asked else given
     if given.allows("baskets") and given.item is None and lists_after_ids(headed.names, headed.rows):
         return read_baskets_under_header(headed, given)
     if given.layout == "baskets":

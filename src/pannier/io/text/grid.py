@@ -184,7 +184,9 @@ class Grid:
             digits = self._digits(firsts, lasts)
             return texts(firsts, lasts) if digits is None else pl.Series(digits)
 
-        return Table(names, len(self), fetch, self.locate, fetch_cells)
+        return Table(
+            names, len(self), fetch, self.locate, fetch_cells, lambda rows: self[rows].table(names), True
+        )
 
     def _digits(self, firsts: Array, lasts: Array) -> Array | None:
         """The values of cells that are each one digit or empty. Most matrices need no strings."""

@@ -32,6 +32,10 @@ class RuleIndex(NamedTuple):
     numbers: Ints
     """By rank in the baskets: the item's number in the rules, or -1."""
     top: int
+    columns: Ints
+    """By item number: its column of records, from 1. Otherwise 0."""
+    columns_by_rank: Ints
+    """The same for the items of the baskets. Empty unless they are records."""
 
 
 class _Shortlist(NamedTuple):
@@ -50,24 +54,33 @@ def suggest(rows: Rows, index: RuleIndex, sink: Sink, scratch: Longs) -> None:
     best = _Shortlist(
         take(scratch, room, np.int64), take(scratch, room, np.int64), take(scratch, room, np.float64)
     )
+    filled_in = take(
+        scratch, len(index.columns_by_rank) + 1, np.int64
+    )  # by column: the last row with a value
     fill(held, 0.0)
+    fill(filled_in, -1)
     for row in range(len(rows.offsets) - 1):
         checkpoint(sink)
         begin, end, size = rows.offsets[row], rows.offsets[row + 1], 0
         for entry in range(begin, end):  # an item that no rule knows lands in the spare last cell
             held[index.numbers[rows.items[entry]]] = 1.0 if is_bitmap(rows.chances) else rows.chances[entry]
+            if len(index.columns_by_rank) and index.columns_by_rank[rows.items[entry]]:
+                filled_in[index.columns_by_rank[rows.items[entry]]] = row
         for entry in range(begin, end):
             item = index.numbers[rows.items[entry]]
             for rule in range(rules.by_first[item], rules.by_first[item + 1] if item >= 0 else 0):
                 if size == index.top and not _beats(index, index.confidences[rule], rule, -1, best, size - 1):
                     break
                 chance = _chance(rules, rules.own[rule], held)
-                if chance > 0 and not _is_fulfilled(rules, rule, held):
-                    for at in range(rules.offsets[rules.starts[rule]], rules.offsets[rules.stops[rule]]):
-                        if held[rules.ranks[at]] == 0:
-                            size = _enlist(
-                                index, chance * index.confidences[rule], rule, rules.ranks[at], best, size
-                            )
+                if chance == 0 or _is_fulfilled(rules, rule, held):
+                    continue
+                for itemset in range(rules.starts[rule], rules.stops[rule]):
+                    if not _contradicts(index, itemset, held, filled_in, row):
+                        for at in range(rules.offsets[itemset], rules.offsets[itemset + 1]):
+                            if held[rules.ranks[at]] == 0:
+                                size = _enlist(
+                                    index, chance * index.confidences[rule], rule, rules.ranks[at], best, size
+                                )
         for at in range(size):
             chance = _chance(rules, rules.own[best.rules[at]], held)
             record(
@@ -90,6 +103,16 @@ def _is_fulfilled(rules: Patterns, rule: int, held: Reals) -> bool:
     """Whether the basket has one of the alternatives already."""
     for itemset in range(rules.starts[rule], rules.stops[rule]):  # noqa: SIM110 (Numba has no any() for this)
         if _chance(rules, itemset, held) > 0:
+            return True
+    return False
+
+
+@inline
+def _contradicts(index: RuleIndex, itemset: int, held: Reals, filled_in: Longs, row: int) -> bool:
+    """Whether the row has another value in a column that the itemset has one for."""
+    for at in range(index.rules.offsets[itemset], index.rules.offsets[itemset + 1]):
+        item = index.rules.ranks[at]
+        if held[item] == 0 and filled_in[index.columns[item]] == row:
             return True
     return False
 

@@ -1,16 +1,12 @@
 """The arguments that several miners take, in the form that kernels need."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from pannier.kernels.itemsets.probabilistic import Frequentness
 from pannier.kernels.rules.association import LEFT, RIGHT
 from pannier.model.arrays import Array, Reals
-from pannier.model.catalog import Catalog, Item
+from pannier.model.catalog import Catalog, Items
 from pannier.model.thresholds import POSSIBLE, Minimum, at_least
-
-Items = Item | Iterable[Item]
 
 
 def frequentness_of(catalog: Catalog, needed: int, probability: float | None) -> Frequentness | None:
@@ -33,5 +29,5 @@ def sides_allowed(catalog: Catalog, antecedent: Items | None, consequent: Items 
     """By rank: on which sides of a rule an item may stand."""
     sides = np.zeros(len(catalog), np.int8)
     for side, items, argument in ((LEFT, antecedent, "antecedent"), (RIGHT, consequent, "consequent")):
-        sides[slice(None) if items is None else catalog.ranks_of(items, argument)] |= side
+        sides[slice(None) if items is None else catalog.ranks_of(items, argument, by_column=True)] |= side
     return sides
