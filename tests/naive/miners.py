@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations
 
+from naive import chance as naive_chance
 from naive.database import candidates, subsets, union
 
 
@@ -240,6 +241,7 @@ def dissociation_rules(
     max_side_size=None,
     max_lift=1,
     max_p=None,
+    chance="matched",
 ):
     minimum = Minimum(db, min_support, min_count, min_probability)
     join_limit = threshold_of(db, max_join, max_join_count)
@@ -266,13 +268,22 @@ def dissociation_rules(
         if minimal and not valid.isdisjoint(within):
             continue
         counts, join = (db.count(left), db.count(right)), db.count(union(left, right))
-        chance = counts[0] * counts[1] / db.size
+        expected = counts[0] * counts[1] / db.size
         row = {"antecedent": left, "consequent": right} | counted(db, min(counts))
-        row |= {"join_count": join, "join_support": join / db.size, "chance_count": chance}
-        row |= {"confidence": 1 - join / counts[0], "lift": join / chance}
+        row |= {"join_count": join, "join_support": join / db.size, "chance_count": expected}
+        row |= {"confidence": 1 - join / counts[0], "lift": join / expected}
         if not db.is_uncertain:
             p_value = fisher(db.size, *map(int, sorted(counts)), int(join))
-            row |= {"p_value": p_value, "p_adjusted": min(1, p_value * math.comb(len(frequent), 2))}
+            tests, in_force = math.comb(len(frequent), 2), p_value
+            if (
+                p_value * tests < 1
+                and (own := naive_chance.in_force(chance, db.baskets)) != "independent"
+                and not db.is_records
+            ):
+                in_force = max(
+                    p_value, naive_chance.outcome(db.baskets, [([left], [right])], own, upward=False)[2]
+                )
+            row |= {"p_value": p_value, "p_adjusted": min(1, in_force * tests)}
         if min_probability is not None:
             row |= minimum.columns(db.chances(left), "antecedent_probability")
             row |= minimum.columns(db.chances(right), "consequent_probability")

@@ -1,10 +1,8 @@
 """Distributions, tests and measures, in exact arithmetic or by enumeration."""
 
 import math
-from collections import Counter
 from decimal import Decimal, localcontext
 from fractions import Fraction
-from itertools import combinations
 
 import numpy as np
 
@@ -48,53 +46,6 @@ def log_fisher_less_of_many(join, count_a, count_b, transactions):
             mass, k = mass * (count_a - k) * (count_b - k) / ((k + 1) * (rest + k + 1)), k + 1
             above += mass
         return float((below / (below + above)).ln())
-
-
-def size_respecting_chances(baskets):
-    """For each pair of items, the chance that each basket holds it, by scaling the weight of every subset."""
-    counts, sizes = Counter(item for basket in baskets for item in basket), Counter(map(len, baskets))
-    items = sorted(counts)
-    subsets = [set(each) for size in range(len(items) + 1) for each in combinations(items, size)]
-    # Items that fill all the room there is for them must do so in every basket.
-    full = [
-        s for s in subsets if sum(counts[item] for item in s) == sum(min(len(b), len(s)) for b in baskets)
-    ]
-    subsets = [
-        each
-        for each in subsets
-        if len(each) in sizes and all(len(each & s) == min(len(each), len(s)) for s in full)
-    ]
-    holds = {item: np.array([item in each for each in subsets]) for item in items}
-    lengths = np.array([len(each) for each in subsets])
-    of_size = np.array([sizes[length] for length in lengths])
-    expected = np.ones(len(subsets))
-    while True:
-        expected *= of_size / np.bincount(lengths, expected)[lengths]
-        if all(abs(expected[holds[item]].sum() - counts[item]) < 1e-11 * counts[item] for item in items):
-            break
-        for item in items:
-            expected[holds[item]] *= counts[item] / expected[holds[item]].sum()
-    chances = {}
-    for a, b in combinations(items, 2):
-        by_size = np.bincount(lengths, expected / of_size * holds[a] * holds[b])
-        chances[a, b] = [min(by_size[len(basket)], 1.0) for basket in baskets]
-    return chances
-
-
-def exclusive_pairs(baskets, min_count, chance):
-    """Every pair of frequent items: its counts, its join, the join that chance gives, and its p-value."""
-    counts = Counter(item for basket in baskets for item in basket)
-    chances = size_respecting_chances(baskets) if chance == "sizes" else None
-    pairs = {}
-    for a, b in combinations(sorted(item for item in counts if counts[item] >= min_count), 2):
-        join = sum(a in basket and b in basket for basket in baskets)
-        if chance == "sizes":
-            expected, p_value = sum(chances[a, b]), pmf(chances[a, b])[: join + 1].sum()
-        else:
-            expected = counts[a] * counts[b] / len(baskets)
-            p_value = float(fisher_less(join, counts[a], counts[b], len(baskets)))
-        pairs[a, b] = counts[a], counts[b], join, expected, p_value
-    return pairs
 
 
 def measures(both, left, right, transactions):

@@ -1,15 +1,16 @@
 """Measuring known patterns on other data."""
 
 from pkgutil import resolve_name
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from pannier.analysis.measures import add_measures, measures_in
 from pannier.analysis.patterns import saved_patterns
+from pannier.chance.null import ChanceName
 from pannier.data.transactions import Data, as_transactions
 from pannier.execution.job import Job
+from pannier.ingest.table import Column, Columns
 from pannier.model.results import kind_of
 
 
@@ -17,14 +18,18 @@ def evaluate(
     result: pl.DataFrame,
     data: Data,
     *,
-    chance: Literal["sizes", "independent"] = "sizes",
+    chance: ChanceName = "matched",
+    strata: Columns | None = None,
+    unit: Columns | None = None,
+    by: Column | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> pl.DataFrame:
     """The patterns of any result, in the same order, measured on `data`.
 
     An item that the data lacks counts 0, and a ratio that is then undefined is null. Columns that depend on
-    a search, the probabilities and `p_adjusted`, are left out. `chance` is that of `exclusive_pairs`.
+    a search, the probabilities and `p_adjusted`, are left out. The keywords are for results that test.
+    A comparison needs `by` unless just one attribute has its groups.
 
     >>> import pannier
     >>> rules = pannier.association_rules([["tea", "milk"], ["tea"], ["tea"]], min_count=1)
@@ -34,7 +39,7 @@ def evaluate(
     """
     kind, data = kind_of(result), as_transactions(data)
     with Job(threads, progress) as job, np.errstate(divide="ignore", invalid="ignore"):
-        saved = saved_patterns(result, data, job, chance=chance)
+        saved = saved_patterns(result, data, job, chance=chance, strata=strata, unit=unit, by=by)
         measured = resolve_name(kind.measure)(saved)
     evaluated = result.select(*kind.labels, *kind.sides).with_columns(
         pl.Series(name, values, nan_to_null=True) for name, values in measured.items()

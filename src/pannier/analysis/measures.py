@@ -13,6 +13,7 @@ from pannier.model.arrays import Array, Reals
 from pannier.model.errors import InputError
 from pannier.model.results import (
     ASSOCIATION,
+    COOCCURRING,
     DISJUNCTIVE,
     DISSOCIATION,
     DRMUD,
@@ -84,6 +85,7 @@ _NO_TABLE = {
     ITEMSETS: "itemsets, which have no two sides. Use association_rules",
     DRMUD: "rules of drmud, which lack the support of their alternatives. Use disjunctive_rules",
     EXCLUSIVE: "exclusive pairs, which lack the number of transactions. Use dissociation_rules",
+    COOCCURRING: "pairs, which lack the number of transactions. Use association_rules",
 }
 
 
@@ -94,6 +96,7 @@ def add_measures(rules: pl.DataFrame, *names: str) -> pl.DataFrame:
     `odds_ratio`, `phi`, `imbalance` and, on certain data, `p_value`: Fisher's, one-sided for too many joins,
     or for too few in dissociation rules. Those rules do not take `conviction`, `zhang` or `certainty`. The
     alternatives of a disjunctive rule count as one side. A measure that is undefined is null.
+    `add_significance` has a test that allows for the sizes of transactions.
 
     >>> import pannier
     >>> rules = pannier.association_rules([["tea", "milk"], ["tea"], ["jam"], ["jam"]], min_count=1)

@@ -1,5 +1,6 @@
 """Items to add to baskets."""
 
+from collections.abc import Mapping
 from functools import partial
 from itertools import accumulate
 
@@ -7,11 +8,14 @@ import numpy as np
 import polars as pl
 
 from pannier.analysis.patterns import matched, numbers_among, ranks_in, read_sides
-from pannier.data.transactions import Data, as_transactions
+from pannier.data.transactions import Data, Transactions, as_transactions
 from pannier.execution.job import Job
 from pannier.execution.keys import descending
 from pannier.execution.parts import map_parts
 from pannier.execution.workspace import Quota, Workspace
+from pannier.ingest.baskets import draft_baskets
+from pannier.ingest.keys import as_ids, key_columns
+from pannier.ingest.table import as_table
 from pannier.kernels.counting.known_patterns import Patterns
 from pannier.kernels.rules.recommendation import RuleIndex, Suggestion, suggest
 from pannier.model.arrays import Ints, Rows, offsets_of
@@ -33,6 +37,8 @@ def recommend(
 ) -> pl.DataFrame:
     """Up to `top` items to add to each basket, each with the best rule behind it.
 
+    `baskets` may be a mapping from id to basket.
+
     Rules rank by confidence and then by lift. No item is suggested twice, nor one that the basket may hold.
     A rule whose basket has one of its alternatives already suggests nothing, and a record gets no second
     value of a column. In uncertain baskets the confidence is weighed by `chance`, that of the antecedent.
@@ -42,7 +48,7 @@ def recommend(
     >>> recommend(rules, [["tea"], ["jam"]]).select("basket", "item", "antecedent").rows()
     [(0, 'milk', ['tea']), (1, 'tea', ['jam'])]
     """
-    kind, baskets = kind_of(rules), as_transactions(baskets)
+    kind, baskets = kind_of(rules), as_baskets(baskets)
     if kind not in (ASSOCIATION, DISJUNCTIVE, DRMUD) or "confidence" not in rules.columns:
         raise InputError("recommend needs association or disjunctive rules, with their confidence")
     catalog, top = baskets.catalog, whole("top", top)
@@ -81,6 +87,14 @@ def recommend(
     suggested = pl.DataFrame({"basket": baskets.ids_at(picks.row), "item": labels.gather(picks.item)})
     chances = [pl.Series("chance", found.chance)] if baskets.is_uncertain else []
     return suggested.with_columns(*rules[order[picks.rule]], *chances, pl.Series("rank", picks.rank))
+
+
+def as_baskets(baskets: Data) -> Transactions:
+    """Also takes a mapping from id to basket."""
+    if not isinstance(baskets, Mapping):
+        return as_transactions(baskets)
+    ids = as_ids(key_columns(as_table({"basket": baskets}), [0])) if baskets else None
+    return Transactions(*draft_baskets(list(baskets.values())).finish()._replace(ids=ids))
 
 
 def _column_numbers(labels: pl.Series, catalog: Catalog) -> tuple[Ints, Ints]:

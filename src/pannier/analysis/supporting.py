@@ -13,12 +13,13 @@ from pannier.data.transactions import Data, as_transactions
 from pannier.execution.job import Job
 from pannier.execution.parts import map_parts
 from pannier.execution.workspace import Workspace
+from pannier.findings.compare import compared_by, group_labels
 from pannier.kernels.counting.one_itemset import fill_chances
 from pannier.mining.steps.lists import pick_lists, sorted_within
 from pannier.model.arrays import Ints, Longs, Reals, Rows
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column
-from pannier.model.results import kind_of
+from pannier.model.results import COMPARISON, kind_of
 
 
 def supporting(pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data: Data) -> pl.DataFrame:
@@ -50,9 +51,12 @@ def supporting(pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data
         "chance": np.concatenate(chances),
         "items": itemset_column(catalog.labels, offsets, places),
     }
-    return beside(pl.DataFrame(columns), data.attributes, numbers).sort(
-        "chance", descending=True, maintain_order=True
-    )
+    found = beside(pl.DataFrame(columns), data.attributes, numbers)
+    if kind is COMPARISON and len(fitting := compared_by(row, data)) == 1:
+        found = found.filter(
+            group_labels(data, fitting[0]).cast(pl.String).gather(numbers) == str(row["group"][0])
+        )
+    return found.sort("chance", descending=True, maintain_order=True)
 
 
 def _as_frame(pattern: Any) -> pl.DataFrame:

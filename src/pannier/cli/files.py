@@ -1,5 +1,6 @@
 """Where a command's data comes from, and where its result goes."""
 
+import re
 import shutil
 import sys
 import tempfile
@@ -44,6 +45,8 @@ class Source:
         reading["keep_empty"] = reading["keep_empty"] or None
         if reading["scheduler"] is not None and reading["workers"] is not None:
             raise InputError("Give --scheduler or --workers, not both")
+        named = [settings.get("unit"), settings.get("by"), *settings.get("strata", ())]
+        reading["keep"] += tuple(name for name in named if name and not _is_made(name, reading["keep"]))
         return cls(settings.pop("file"), given(reading))
 
     @property
@@ -59,6 +62,13 @@ class Source:
         if remark is not None:
             say("; ".join(filter(None, [data.summary().line(), remark])))
         return data
+
+
+def _is_made(name: str, keep: tuple[str, ...]) -> bool:
+    """Whether --keep has SQL of this name, which is then no column of the file."""
+    return any(
+        re.search(rf"""\sAS\s+["`]?{re.escape(name)}["`]?\s*$""", entry, re.IGNORECASE) for entry in keep
+    )
 
 
 def _client(scheduler: str | None, workers: int | None) -> "Client | None":
@@ -104,9 +114,11 @@ def deliver(result: "pl.DataFrame", output: str | None, noun: str) -> None:
 
     total = counted(len(result), noun)
     if goes_to_terminal(output):
-        from pannier.cli.table import show_table
+        from pannier.cli.table import show_findings, show_table
 
-        if len(result):
+        if "finding" in result.columns:
+            show_findings(result)
+        elif len(result):
             show_table(result, total)
     elif output is None or output == STANDARD_STREAM:
         write_csv(result, sys.stdout.buffer)

@@ -18,7 +18,7 @@ from pannier.cli.files import (
     goes_to_terminal,
     typed_like,
 )
-from pannier.cli.options import FILE, READING_SECTION, option, options
+from pannier.cli.options import CHANCE, FILE, READING_SECTION, option, options
 from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say
 
@@ -107,7 +107,8 @@ def distribution(
             option("output", required=True, help="The .html file to write."),
             *options("threads progress"),
         ],
-        "Overrides": [
+        "Chance and groups": [*CHANCE, option("by")],
+        "Leaving findings out": [
             *options("min_support min_count min_probability"),
             option("min_confidence", default=None),
             *options("max_join max_join_count"),
@@ -117,9 +118,9 @@ def distribution(
     "pannier report shop.csv -o report.html",
 )
 def report(output: str, **settings: Any) -> None:
-    """One HTML page with all three kinds of pattern.
+    """One HTML page of findings, on which any item can be looked up.
 
-    It works offline, and picks thresholds that give a readable number of patterns unless you override them.
+    It shows what `discover` finds and, with --by, what `compare` finds. It works offline.
     """
     source = Source.taken_from(settings)
     check_target(output, *source.paths, suffixes=(".html", ".htm"))

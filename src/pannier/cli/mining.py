@@ -9,25 +9,38 @@ from click.core import ParameterSource
 import pannier
 from pannier.cli.command import Command
 from pannier.cli.files import CHART_SUFFIXES, Source, check_target, deliver, deliver_chart, typed_like
-from pannier.cli.options import FILE, READING_SECTION, RUNNING, option, options
+from pannier.cli.options import CHANCE, FILE, READING_SECTION, RUNNING, option, options
 from pannier.cli.values import FRACTION, FRACTION_OR_NONE, NUMBER_OR_NONE
 from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say, spell_changes
-from pannier.model.errors import InputError
-from pannier.model.mentions import as_typed
+from pannier.model.mentions import as_typed, flag_of, for_command
 
 if TYPE_CHECKING:
     import polars as pl
 
 _SIGNIFICANCE = 0.05
+_WHOLE_RULE = (
+    "min_support",
+    "min_count",
+    "min_confidence",
+    "max_join",
+    "max_join_count",
+    "threads",
+    "progress",
+)
 COMMANDS: list[Command] = []
 """In the order of this file, which is that of the help."""
 
 
-def _miner(search: list[click.Option], *examples: str) -> Callable[[Callable[..., None]], Command]:
+def _miner(
+    search: list[click.Option], *examples: str, top: int | None = None
+) -> Callable[[Callable[..., None]], Command]:
     """Make a function a command under "Find patterns", with the options that all of those share."""
     sections = {
-        "Search": [*search, option("top")],
+        "Search": [
+            *search,
+            option("top") if top is None else option("top", default=top, help="The most rows of each kind."),
+        ],
         "Output": [*options("output plot"), *RUNNING],
         **READING_SECTION,
     }
@@ -37,6 +50,38 @@ def _miner(search: list[click.Option], *examples: str) -> Callable[[Callable[...
         return COMMANDS[-1]
 
     return declare
+
+
+@_miner(
+    [option("about"), option("max_p", default=_SIGNIFICANCE), *CHANCE],
+    "pannier discover shop.csv",
+    "pannier discover shop.csv --about gin -o findings.xlsx",
+    top=20,
+)
+def discover(**settings: Any) -> None:
+    """The findings worth reading, with no threshold to choose.
+
+    What goes together, what comes with one of several, and what stays apart. A terminal shows sentences.
+    """
+    _mine("discover", "finding", settings)
+
+
+@_miner(
+    [
+        option("by", required=True),
+        option("max_size", default=3),
+        option("max_p", default=_SIGNIFICANCE),
+        *CHANCE,
+    ],
+    "pannier compare shop.csv --keep 'order_id < 750 AS early' --by early --max-p none --top 3",
+    top=20,
+)
+def compare(**settings: Any) -> None:
+    """What sets groups of transactions apart.
+
+    Such as periods, countries or classes. For each value of --by, what is more common there than in the rest.
+    """
+    _mine("compare", "difference", settings)
 
 
 @_miner(
@@ -57,28 +102,25 @@ def itemsets(**settings: Any) -> None:
 @_miner(
     options(
         "min_support min_count min_probability min_confidence min_lift max_size max_consequent_size "
-        "antecedent consequent prune_redundant measure"
+        "antecedent consequent prune_redundant measure rule_probability"
     ),
     "pannier rules shop.csv --min-support 2%",
     "pannier rules shop.csv --min-support 1% --consequent parmesan --prune-redundant --measure leverage",
 )
-def rules(measure: tuple[str, ...], **settings: Any) -> None:
+def rules(**settings: Any) -> None:
     """Association rules: where X is, Y tends to be.
 
     Give --min-support or --min-count. The rules with the highest lift come first.
     """
 
-    def measured(result: "pl.DataFrame") -> "pl.DataFrame":
-        return pannier.add_measures(result, *measure) if measure else result
-
-    _mine("association_rules", "rule", settings, finish=measured)
+    _mine("association_rules", "rule", settings)
 
 
 @_miner(
     options(
         "min_support min_count min_probability min_alternative_support min_alternative_count min_confidence "
         "min_gain min_alternatives max_alternatives max_antecedent_size max_alternative_size minimal "
-        "antecedent consequent"
+        "antecedent consequent rule_probability"
     ),
     "pannier disjunctive shop.csv --min-support 2%",
     "pannier disjunctive shop.csv --min-support 2% --antecedent crackers --min-confidence 70%",
@@ -106,7 +148,8 @@ def drmud(**settings: Any) -> None:
         *options("min_support min_count max_join max_join_count min_probability"),
         option("min_confidence", default=0),
         option("minimal", default=True),
-        *options("max_side_size max_lift max_p"),
+        *options("max_side_size max_lift max_p rule_probability"),
+        *CHANCE,
     ],
     "pannier dissociation shop.csv --min-support 5% --max-join 0.2%",
     "pannier dissociation shop.csv --no-probability --min-count 100 --max-join-count 5 --max-p 0.05",
@@ -123,16 +166,54 @@ def dissociation(**settings: Any) -> None:
         say(f"Significant rules (p_adjusted at most {_SIGNIFICANCE}): {count:,} of {len(result):,}")
 
 
-@_miner(
-    [*options("min_support min_count"), option("max_p", default=_SIGNIFICANCE), option("chance")],
-    "pannier exclusive shop.csv --no-probability --min-support 2%",
-)
+_PAIRS = [
+    *options("min_support min_count"),
+    option("max_p", default=_SIGNIFICANCE),
+    option("containing", help="Keep the pairs that hold this item. Repeat for several."),
+    option("correction"),
+    *CHANCE,
+]
+
+
+@_miner(_PAIRS, "pannier exclusive shop.csv --min-support 2%")
 def exclusive(**settings: Any) -> None:
     """Pairs of items that meet significantly less often than chance.
 
-    Such as substitutes in a shop. Give --min-support or --min-count. The data must be certain.
+    Such as substitutes in a shop. Give --min-support or --min-count.
     """
-    _mine("exclusive_pairs", "pair", settings, certain_only=True)
+    _mine("exclusive_pairs", "pair", settings)
+
+
+@_miner(_PAIRS, "pannier cooccurring shop.csv --min-support 2% --containing gin")
+def cooccurring(**settings: Any) -> None:
+    """Pairs of items that meet significantly more often than chance.
+
+    Give --min-support or --min-count.
+    """
+    _mine("cooccurring_pairs", "pair", settings)
+
+
+@_miner(
+    [
+        *options("min_support min_count"),
+        option("max_size", default=5),
+        option("max_p", default=_SIGNIFICANCE),
+        *CHANCE,
+    ],
+    "pannier groups shop.csv --min-support 2% --plot groups.png",
+)
+def groups(**settings: Any) -> None:
+    """Items of which a transaction seldom holds more than one.
+
+    Such as the genes of a pathway. Give --min-support or --min-count. --plot draws the first group.
+    """
+
+    def draw(result: "pl.DataFrame", data: "pannier.Transactions") -> Any:
+        return (
+            pannier.plot.oncoprint(data, result["items"][0]) if len(result) else pannier.plot.chart_of(result)
+        )
+
+    _mine("exclusive_groups", "group", settings, draw=draw)
 
 
 def _mine(
@@ -140,26 +221,32 @@ def _mine(
     noun: str,
     settings: dict[str, Any],
     *,
-    finish: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda result: result,
-    certain_only: bool = False,
+    draw: Callable[["pl.DataFrame", "pannier.Transactions"], Any] = lambda result, _: pannier.plot.chart_of(
+        result
+    ),
 ) -> "pl.DataFrame":
     source, output, plot = Source.taken_from(settings), settings.pop("output"), settings.pop("plot")
+    measures, with_probability = settings.pop("measure", ()), settings.pop("rule_probability", False)
     check_target(output, *source.paths)
     check_target(plot, *source.paths, suffixes=CHART_SUFFIXES)
     data = source.load(remark=_in_force(settings))
-    if certain_only and data.is_uncertain:
-        raise InputError(
-            "This test needs certain data, and these items have probabilities. Add --no-probability to count "
-            "every possible item as present, or use `pannier dissociation`."
-        )
     for each in click.get_current_context().command.params:
         if each.metavar == "ITEM" and each.name in settings:
             settings[each.name] = typed_like(data, settings[each.name])
-    result = interruptibly(lambda: finish(getattr(pannier, function)(data, **settings)))
-    deliver(result, output, noun)
+
+    def mine() -> "pl.DataFrame":
+        result: pl.DataFrame = getattr(pannier, function)(data, **settings)
+        result = pannier.add_measures(result, *measures) if measures else result
+        if with_probability:
+            result = pannier.add_probability(
+                result, data, **{name: settings.get(name) for name in _WHOLE_RULE}
+            )
+        return result
+
+    deliver(result := interruptibly(mine), output, noun)
     if result.is_empty():
         say(f"No {noun}s. {interruptibly(lambda: _advice(function, data, settings))}")
-    deliver_chart(lambda: pannier.plot.chart_of(result), plot)
+    deliver_chart(lambda: draw(result, data), plot)
     return result
 
 
@@ -177,8 +264,18 @@ def _in_force(settings: dict[str, Any]) -> str:
 
 def _advice(function: str, data: "pannier.Transactions", settings: dict[str, Any]) -> str:
     from pannier.analysis.advice import advise
+    from pannier.analysis.explaining import why_nothing
 
-    advice = advise(getattr(pannier, function), data, **settings)
+    miner, context = getattr(pannier, function), click.get_current_context()
+    if is_tested := settings.get("max_p") not in (None, 1):
+        why = for_command(
+            why_nothing(miner, data, **settings), [flag_of(str(each.name)) for each in context.command.params]
+        )
+        if "--" in why or "min_count" not in settings:
+            return why
+    advice = advise(miner, data, **settings)
     if advice is None:
-        return "Somewhat looser thresholds give none among the simplest patterns either."
-    return f"{advice.reason} Try {spell_changes(advice.changes)}".strip()
+        return (
+            why if is_tested else "Somewhat looser thresholds give none among the simplest patterns either."
+        )
+    return f"{why if is_tested else advice.reason} Try {spell_changes(advice.changes)}".strip()

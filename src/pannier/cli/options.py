@@ -116,9 +116,23 @@ _DECLARED = {
     "max_join_count": _value(NUMBER, "The same threshold, as a number of transactions."),
     "max_side_size": _value(WHOLE, "The most items on a side."),
     "max_lift": _value(NUMBER_OR_NONE, "Above 1, the sides meet more often than by chance.", 1),
-    "max_p": _value(FRACTION_OR_NONE, "The greatest p-value, after Bonferroni's correction."),
-    "chance": _choice("sizes independent", "Whether chance respects the size of each transaction.", "sizes"),
+    # Chance
+    "max_p": _value(FRACTION_OR_NONE, "The greatest p-value, after allowing for all that was tested."),
+    "chance": _choice(
+        "matched sizes independent",
+        "Compare transactions of like size, fit one model of sizes, or use Fisher's test.",
+        "matched",
+    ),
+    "strata": _several("COLUMN", "Compare transactions only with others of the same value here."),
+    "unit": _text("COLUMN", "What transactions that are not independent share, such as a customer."),
+    "correction": _choice(
+        "bonferroni fdr", "Bound the chance of any false row, or their share.", "bonferroni"
+    ),
+    "about": _several("ITEM", "Keep the findings that involve this item."),
+    "by": _text("COLUMN", "The column whose values are the groups to compare."),
+    "rule_probability": _switch("Add the probability that a rule meets all these thresholds at once."),
     # Saved results
+    "evaluate": _switch("Hide one item of each basket, and say how often it is suggested."),
     "row": _value(WHOLE, "The row of RESULT, counting from 1.", 1),
     # Generating
     "transactions": _value(WHOLE, "How many. [default: 10000 baskets, or 1500 orders of the shop]"),
@@ -171,3 +185,4 @@ CHOOSING = options(
 )
 READING_SECTION = {"Reading FILE (- is standard input)": READING, "Rows, attributes and names": CHOOSING}
 RUNNING = options("max_results threads progress")
+CHANCE = options("chance strata unit")

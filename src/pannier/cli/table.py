@@ -47,6 +47,18 @@ def show_table(frame: pl.DataFrame, total: str, *, rows: int = ROWS) -> None:
     console.print(Text(printable(" ".join(notes)), style="dim"))
 
 
+def show_findings(findings: pl.DataFrame) -> None:
+    """Print every sentence, numbered as its row is, under the name of its kind."""
+    console = Console(highlight=False, markup=False, emoji=False)
+    for (kind,), rows in findings.with_row_index("row", 1).group_by("kind", maintain_order=True):
+        table = Table.grid(padding=(0, _GAP))
+        table.add_column(justify="right", style="dim", min_width=len(str(len(findings))), no_wrap=True)
+        table.add_column(overflow="fold")
+        for row, finding in rows["row", "finding"].iter_rows():
+            table.add_row(str(row), Text(printable(finding)))
+        console.print(Text(str(kind).capitalize(), style="bold"), table, "")
+
+
 def _too_wide(cells: dict[str, list[str]], texts: set[str], width: int) -> list[str]:
     """The columns to leave out, so that no number is cut and text keeps some room."""
     needs = {name: max(map(cell_len, [*name.split("_"), *column])) for name, column in cells.items()}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import pannier
 from pannier.cli.command import command
 from pannier.cli.files import STANDARD_STREAM, Source, check_target, deliver
-from pannier.cli.options import FILE, READING_SECTION, RESULT, option, options
+from pannier.cli.options import CHANCE, FILE, READING_SECTION, RESULT, option, options
 from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say
 from pannier.model.errors import InputError
@@ -19,7 +19,7 @@ _SECTIONS = {"Output": options("output threads progress"), **READING_SECTION}
 
 @command(
     [FILE, RESULT],
-    {"For exclusive pairs": options("chance"), **_SECTIONS},
+    {"For results that test": [*CHANCE, option("by")], **_SECTIONS},
     _SAVE_RULES,
     "pannier generate shop --seed 1 -o next-week.csv",
     "pannier evaluate next-week.csv rules.csv",
@@ -67,11 +67,19 @@ def supporting(result: str, row: int, output: str | None, **settings: Any) -> No
 
 @command(
     [FILE, RESULT],
-    {"Question": [option("top", default=5, help="The most items for one basket.")], **_SECTIONS},
+    {
+        "Question": [
+            option("top", default=5, help="The most items for one basket."),
+            option("evaluate"),
+            option("seed", help="Chooses the hidden items."),
+        ],
+        **_SECTIONS,
+    },
     _SAVE_RULES,
     "pannier recommend shop.csv rules.csv --top 3",
+    "pannier recommend shop.csv rules.csv --evaluate",
 )
-def recommend(result: str, output: str | None, **settings: Any) -> None:
+def recommend(result: str, output: str | None, evaluate: bool, seed: int, **settings: Any) -> None:
     """Items to add to each basket, from saved rules.
 
     FILE holds the baskets, and RESULT association or disjunctive rules. Each item comes with the rule behind
@@ -79,10 +87,16 @@ def recommend(result: str, output: str | None, **settings: Any) -> None:
     """
     source = Source.taken_from(settings)
     rules, baskets = _saved(result, source, output), source.load()
+    if evaluate:
+        scores = interruptibly(
+            lambda: pannier.evaluate_recommendations(rules, baskets, seed=seed, **settings)
+        )
+        return deliver(scores, output, "method")
     items = interruptibly(lambda: pannier.recommend(rules, baskets, **settings))
     deliver(items, output, "recommendation")
     if items.is_empty():
         say("No recommendations: no rule applies to a basket that lacks its right side.")
+    return None
 
 
 def _saved(path: str, source: Source, output: str | None) -> "pl.DataFrame":

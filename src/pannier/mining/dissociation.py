@@ -1,16 +1,21 @@
 """Dissociation rules: frequent itemsets that seldom meet (Morzy, DaWaK 2006)."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
+from pannier.chance.corrections import least_surprise
+from pannier.chance.null import ChanceName, Null
 from pannier.data.transactions import Data, as_transactions
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
 from pannier.execution.ordering import Records, best_first
+from pannier.ingest.table import Columns
 from pannier.kernels.dissociation.border_walk import Walk
 from pannier.kernels.dissociation.splits import PLAIN_FIELDS, DissociationRecord, Sides
 from pannier.kernels.itemsets import perfect_extensions
@@ -21,6 +26,7 @@ from pannier.mining.steps.border_walk import walk_levels
 from pannier.mining.steps.lattice import Frequent, link, mine_tree
 from pannier.mining.steps.lists import repeated
 from pannier.mining.steps.result_columns import dissociation_measures, log_fisher
+from pannier.mining.steps.side_test import LEFT_SIDE, RIGHT_SIDE, SideTest
 from pannier.model.arrays import Ints, tidy
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
@@ -44,6 +50,9 @@ def dissociation_rules(
     max_side_size: int | None = None,
     max_lift: float | None = 1,
     max_p: float | None = None,
+    chance: ChanceName = "matched",
+    strata: Columns | None = None,
+    unit: Columns | None = None,
     top: int | None = None,
     threads: int | None = None,
     progress: bool | None = None,
@@ -52,7 +61,8 @@ def dissociation_rules(
     """Rules X ⇏ Y, in both directions: X and Y are frequent, and their union stays within a threshold.
 
     The rules whose join falls furthest short of chance come first. `max_lift=None` also keeps those that
-    meet more often than chance, as the paper does. `max_p` applies to `p_adjusted`, on certain data.
+    meet more often than chance, as the paper does. `max_p` applies to `p_adjusted`, which must pass
+    Fisher's test and the `chance` in force. Uncertain data is tested only if `max_p` is given.
 
     >>> baskets = [["tea", "cake"], ["tea"], ["coffee", "cake"], ["coffee"]]
     >>> rules = dissociation_rules(baskets, min_count=2, max_join_count=0)
@@ -76,8 +86,7 @@ def dissociation_rules(
         raise InputError(
             f"{option('min_probability')} must be above 0.5 for dissociation rules, not {min_probability}"
         )
-    if max_p is not None and data.is_uncertain:
-        raise InputError(mentioning("{max_p} needs certain data. Use {min_probability}."))
+    null, is_tested = Null.checked(data, chance, strata, unit), max_p is not None or not data.is_uncertain
     catalog, limit = data.catalog, Limit.checked(top, max_results, "rules", _ADVICE)
     max_side_size = optional_whole("max_side_size", max_side_size)
     least_confidence = at_least(number("min_confidence", min_confidence, 0, 1))
@@ -96,7 +105,7 @@ def dissociation_rules(
             link(job, tree, catalog.labels, catalog.places),
             max(tree.itemsets * (tree.itemsets - 1) / 2, 1.0),
         )
-        max_log_p = 0.0 if max_p == 1 else math.log(at_most(max_p)) - math.log(tests) if max_p else -math.inf
+        max_log_p = 0.0 if data.is_uncertain else -least_surprise(max_p, tests)
         sides = Sides(
             frequent.lattice,
             least_confidence,
@@ -106,9 +115,8 @@ def dissociation_rules(
             bool(frequentness),
             data.is_uncertain,
         )
-        collector, items = Collector(job, limit), tree.lasts[tree.levels[1] : tree.levels[2]]
+        items = tree.lasts[tree.levels[1] : tree.levels[2]]
         on_the_way = limit.on_the_way("unions of frequent itemsets to examine", _FEWER_SIDES)
-        levels = walk_levels(collector, catalog, branches, items, walk, sides, frequentness, on_the_way)
         records = Records(
             DissociationRecord,
             keys=lambda rules: [rules.shortfall],
@@ -116,7 +124,28 @@ def dissociation_rules(
             sums=("shortfall", "join") if catalog.is_uncertain else (),
             width=None if frequentness else PLAIN_FIELDS,
         )
-        return best_first(collector, [batch for _, found in levels for batch in found], records)
+        judge = SideTest(job, data, null, frequent.lattice, catalog.first_reaching(least.floor), tests)
+
+        def best(limit: Limit) -> pl.DataFrame:
+            collector = Collector(job, limit)
+            levels = walk_levels(collector, catalog, branches, items, walk, sides, frequentness, on_the_way)
+            rules = best_first(collector, [batch for _, found in levels for batch in found], records)
+            return (judge.applied_to(rules) if is_tested else rules).drop(LEFT_SIDE, RIGHT_SIDE)
+
+        return best(limit) if max_p == 1 else _significant(best, limit, max_p)
+
+
+def _significant(best: Callable[[Limit], pl.DataFrame], limit: Limit, max_p: float) -> pl.DataFrame:
+    """The search knows only Fisher's test, so it may take more of its best rules to fill the top."""
+    wider = replace(limit.on_the_way("rules to examine", _FEWER_SIDES), top=limit.top)
+    while True:
+        rules = best(wider)
+        passing = rules.filter(pl.col("p_adjusted") <= at_most(max_p))[: limit.top]
+        if len(passing) > limit.allowed:
+            raise limit.exceeded()
+        if wider.top is None or len(rules) < wider.top or len(passing) == limit.top:
+            return passing
+        wider = replace(wider, top=max(16 * wider.top, 1000))
 
 
 def _walk_under(
@@ -169,5 +198,7 @@ def _build(
             "join_probability": each_way(joins),
         }
     return pl.DataFrame(
-        {"antecedent": frequent.column(antecedents), "consequent": frequent.column(consequents)} | measures
+        {"antecedent": frequent.column(antecedents), "consequent": frequent.column(consequents)}
+        | measures
+        | {LEFT_SIDE: antecedents, RIGHT_SIDE: consequents}
     )

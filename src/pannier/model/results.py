@@ -48,6 +48,8 @@ class Kind:
     """Columns of names, such as a group's, that belong to the pattern."""
     counts: tuple[str, ...] = ()
     """Its columns of whole numbers, beside `count`."""
+    texts: tuple[str, ...] = ()
+    """Its columns of sentences."""
     may_be_empty: tuple[str, ...] = ()
     """Sides that a row may leave without items."""
 
@@ -109,11 +111,53 @@ DISSOCIATION = Kind(
     "dissociation", _RULE, "apart", f"{_SAVED}:dissociation", marks=("join_count",), counts=("join_count",)
 )
 ASSOCIATION = Kind("association", _RULE, "and", f"{_SAVED}:association")
-EXCLUSIVE = Kind(
-    "exclusive",
-    {"item_a": ITEM, "item_b": ITEM},
-    "apart",
-    "pannier.mining.exclusive:measure_pairs",
-    counts=("count_a", "count_b", "join_count"),
+_PAIR, _PAIR_COUNTS = {"item_a": ITEM, "item_b": ITEM}, ("count_a", "count_b", "join_count", "units")
+EXCLUSIVE = Kind("exclusive", _PAIR, "apart", "pannier.mining.pairs:measure_exclusive", counts=_PAIR_COUNTS)
+COOCCURRING = Kind(
+    "cooccurring",
+    _PAIR,
+    "and",
+    "pannier.mining.pairs:measure_cooccurring",
+    when=(pl.col("lift") > 1) & (pl.col("p_value") < 0.4),  # so high a join is not surprisingly low
+    counts=_PAIR_COUNTS,
 )
+RULES = (ASSOCIATION, DISJUNCTIVE, DRMUD, DISSOCIATION)
 ITEMSETS = Kind("itemsets", {"itemset": ITEMSET}, "and", f"{_SAVED}:itemsets")
+
+TOGETHER, ONE_OF_SEVERAL, APART = "together", "one of several", "apart"
+"""The kinds of finding."""
+
+
+def _finding(row: Mapping[str, Any]) -> Pattern:
+    members = [[item] for item in row["items"]]
+    if row.get("kind") == ONE_OF_SEVERAL:
+        return Pattern("or", row["given"], members, 1)
+    return Pattern("and" if row.get("kind") == TOGETHER else "apart", [], members, 2)
+
+
+GROUPS = Kind(
+    "groups",
+    {"items": ITEMSET},
+    _finding,
+    "pannier.findings.groups:measure_groups",
+    marks=("overlap_count",),
+    counts=("overlap_count",),
+)
+FINDINGS = Kind(
+    "findings",
+    {"given": ITEMSET, "items": ITEMSET},
+    _finding,
+    "pannier.findings.discover:measure_findings",
+    labels=("kind",),
+    counts=("related",),
+    texts=("finding",),
+    may_be_empty=("given",),
+)
+COMPARISON = Kind(
+    "comparison",
+    {"itemset": ITEMSET},
+    "and",
+    "pannier.findings.compare:measure_comparison",
+    labels=("group",),
+    counts=("other_count",),
+)

@@ -46,6 +46,11 @@ def order_within(offsets: Longs, values: Array) -> Array:
     return _sort_keys(runs.owners().astype(np.int64) << bits | values, bits + runs.height.bit_length())
 
 
+def stable_order(keys: Array) -> Array:
+    """The positions of whole numbers, none negative, from the lowest."""
+    return _sort_keys(keys.astype(np.int64), int(keys.max(initial=0)).bit_length())
+
+
 def _sort_keys(keys: Longs, bits: int) -> Array:
     """Sort keys of this many bits in place, and return where each came from."""
     spare = len(keys).bit_length()

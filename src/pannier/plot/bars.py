@@ -1,6 +1,5 @@
 """Bars for the counts of items and itemsets."""
 
-import altair as alt
 import polars as pl
 
 from pannier.data.transactions import Data, as_transactions
@@ -9,9 +8,8 @@ from pannier.model.errors import InputError
 from pannier.model.mentions import option
 from pannier.model.thresholds import whole
 from pannier.plot import style
+from pannier.plot.labelled import Bar, Entry, labelled_bars
 from pannier.plot.wording import amount, checked_kind, joined, name_of, part_of, percent
-
-_DIGIT_WIDTH = 7
 
 
 def item_frequencies(data: Data, *, top: int = 20) -> style.Chart:
@@ -62,27 +60,17 @@ def checked_top(top: int, most: int = style.MOST_ROWS) -> int:
 def _bars(bars: list[tuple[str, float, float]], title: str, subtitle: str, is_expected: bool) -> style.Chart:
     if not bars:
         return style.nothing(title, f"There are no {title.lower()}.")
-    rows = [
-        {
-            "key": style.keyed(position, name),
-            "name": name,
-            "share": support,
-            "count": amount(count),
-            "support": percent(support),
-            "text": f"{name}: {percent(support)}",
-        }
-        for position, (name, count, support) in enumerate(bars)
+    entries = [
+        Entry(
+            name,
+            [Bar(share, amount(count), style.TOGETHER)],
+            {"count": amount(count), "support": percent(share)},
+        )
+        for name, count, share in bars
     ]
-    axis = {"format": "~%", "tickCount": 5, "domain": False, "ticks": False}
-    room = _DIGIT_WIDTH * (1 + max(len(amount(count)) for _, count, _ in bars))  # for the label after a bar
-    scale = {"range": [0, {"expr": f"width - {room}"}], "nice": False}
-    base = style.layer().encode(
-        alt.X("share:Q", axis=axis, scale=scale, title=f"{'expected ' * is_expected}share of transactions"),
-        alt.Y("key:N", axis=style.NAME_AXIS, scale={"paddingInner": 0.28}),
-        tooltip=style.tooltips("name", "count", "support"),
+    return labelled_bars(
+        entries,
+        title,
+        subtitle,
+        {"format": "~%", "title": f"{'expected ' * is_expected}share of transactions"},
     )
-    layers = [
-        base.mark_bar(color=style.TOGETHER, opacity=0.8, cornerRadiusEnd=2).encode(description="text:N"),
-        base.mark_text(align="left", dx=4, color=style.MUTED, aria=False).encode(text="count:N"),
-    ]
-    return style.finished(layers, rows, title, subtitle, style.ROW_HEIGHT * len(rows))

@@ -81,7 +81,7 @@ def histogram_chart(histogram: Histogram) -> style.Chart:
     colours = {"domain": [True, False], "range": [style.TOGETHER, style.FAINT]}
     bars = (
         style.layer()
-        .mark_rect(stroke="white", strokeWidth=0.5, opacity=0.85)
+        .mark_rect(x2Offset=-0.5, opacity=0.85)
         .encode(
             alt.X("from:Q", axis=axis, scale=scale, title="transactions that hold the itemset"),
             alt.X2("to:Q"),

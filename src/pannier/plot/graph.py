@@ -22,7 +22,7 @@ _LOOKS = {  # colour, shape, dashes
     "or": (style.SEVERAL, "diamond", [6, 3]),
     "apart": (style.APART, _CROSS, [2, 3]),
 }
-_LABELS = 0.32  # of the width, on either side
+_LABELS = 0.38  # of the width, on either side
 _SWEEPS = 8
 _ROWS_FOR_A_RULE = 20  # how far to look for rules that are not rearrangements of better ones
 
@@ -56,7 +56,8 @@ def rule_graph(*results: pl.DataFrame, top: int = 12) -> style.Chart:
     if rules != candidates[: len(rules)] or len(rules) < min(top, len(candidates)):
         subtitle.append("that each join different items")
     rules, lefts, rights = _untangled(rules)
-    height = (style.ROW_HEIGHT + 2) * max(len(rules), len(lefts), len(rights))
+    sides = (len(names) * (style.height_of(map(style.wrapped, names)) + 2) for names in (lefts, rights))
+    height = max((style.ROW_HEIGHT + 2) * len(rules), *sides)
     return style.finished(_layers(rules), _rows(rules, lefts, rights), "Rules", subtitle, height)
 
 
@@ -95,7 +96,10 @@ def _heights(sides: Sequence[list[str]]) -> dict[str, float]:
 def _rows(rules: list[Rule], lefts: dict[str, float], rights: dict[str, float]) -> list[style.Row]:
     rows: list[style.Row] = []
     for x, heights in ((-1, lefts), (1, rights)):
-        rows += [{"part": "item", "x": x, "y": y, "item": name} for name, y in heights.items()]
+        rows += [
+            {"part": "item", "x": x, "y": y, "item": name, "lines": style.wrapped(name)}
+            for name, y in heights.items()
+        ]
     for number, rule in enumerate(rules):
         y, figures = (number + 0.5) / len(rules), rule.figures
         measures = [f"confidence {percent(figures['confidence'])}"] if "confidence" in figures else []
@@ -125,6 +129,7 @@ def _layers(rules: list[Rule]) -> list[alt.Chart]:
     legend = {
         "title": None,
         "symbolOpacity": 1,
+        "columns": 2,
         "labelExpr": "{and: 'and: all of these', or: 'or: any of these', apart: 'apart'}[datum.value]",
     }
     colour = alt.Color("relation:N", scale={"domain": present, "range": list(colours)}, legend=legend)
@@ -132,8 +137,10 @@ def _layers(rules: list[Rule]) -> list[alt.Chart]:
     names = items.mark_text(
         align={"expr": "datum.x < 0 ? 'right' : 'left'"},
         dx={"expr": "8 * datum.x"},
-        limit={"expr": f"{_LABELS} * width - 10"},
-        fontSize=12,
+        dy={"expr": f"{-style.LINE_HEIGHT / 2} * (length(split(datum.lines, '\\n')) - 1)"},
+        lineBreak="\n",
+        lineHeight=style.LINE_HEIGHT,
+        fontSize=11,
         color=style.INK,
         aria=False,
     )
@@ -151,6 +158,6 @@ def _layers(rules: list[Rule]) -> list[alt.Chart]:
     return [
         edges.mark_line(interpolate="basis", strokeWidth=1.5, opacity=0.6, aria=False),
         items.mark_circle(size=28, color=style.MUTED, opacity=1, aria=False),
-        names.encode(text="item:N"),
+        names.encode(text="lines:N"),
         junctions.mark_point(filled=True, size=130, opacity=1),
     ]

@@ -35,6 +35,7 @@ def save(chart: alt.TopLevelMixin, path: PathLike) -> None:
     else:
         title = spec.get("title", "Chart")
         title = title["text"] if isinstance(title, dict) else title
-        content = render("pannier.plot", "chart.html", title=title, spec=spec).encode()
+        title = " ".join(title) if isinstance(title, list) else title
+        content = render("pannier.plot", "chart.html", title=title, charts={"chart": spec}).encode()
     with replacing(path) as temporary:
         temporary.write_bytes(content)

@@ -5,7 +5,8 @@ special in it. Options are plain dicts, which spares Altair a schema check for e
 """
 
 import math
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import altair as alt
@@ -20,6 +21,9 @@ ROW_HEIGHT = 22
 MOST_ROWS = 1000
 """Of a chart that grows by a row for each item or pattern."""
 
+LINE_HEIGHT = 14
+NARROW, WIDE = 15, 38
+"""The characters in a line of a name: beside a chart, and above a bar. Either fits on a phone."""
 _KEY_DIGITS = 6
 _CONFIG: Row = {
     "font": "Helvetica, Arial, sans-serif",
@@ -58,7 +62,10 @@ _CONFIG: Row = {
 }
 
 NAME_AXIS: Row = {
-    "labelExpr": f"slice(datum.value, {_KEY_DIGITS})",
+    "labelExpr": f"split(slice(datum.value, {_KEY_DIGITS}), '\\n')",
+    "labelLineHeight": LINE_HEIGHT,
+    "labelBaseline": "middle",
+    "labelOffset": {"expr": f"{-LINE_HEIGHT / 2} * (length(split(datum.value, '\\n')) - 1)"},
     "labelColor": INK,
     "labelFontSize": 12,
     "labelPadding": 6,
@@ -75,6 +82,17 @@ def keyed(position: int, name: str) -> str:
     return f"{position:0{_KEY_DIGITS}}{name}"
 
 
+def wrapped(name: str, width: int = NARROW, most: int = 5) -> str:
+    """A name in lines. One that needs more than the `most` loses its middle, since ends tell names apart."""
+    lines = textwrap.wrap(name, width) or [name]
+    return "\n".join(lines if len(lines) <= most else [*lines[: most // 2], "…", *lines[-(most // 2) :]])
+
+
+def height_of(names: Iterable[str]) -> int:
+    """Of a row that can hold any of these wrapped names."""
+    return ROW_HEIGHT + LINE_HEIGHT * max((name.count("\n") for name in names), default=0)
+
+
 def layer() -> alt.Chart:
     """A layer that draws the rows of its chart."""
     return alt.Chart()
@@ -89,7 +107,9 @@ def finished(
     layers: Sequence[Any], rows: list[Row], title: str, subtitle: str | list[str], height: int
 ) -> Chart:
     """The layers as one chart in the common look."""
-    described = alt.TitleParams(title, subtitle=subtitle)
+    described = alt.TitleParams(
+        lines if len(lines := wrapped(title, WIDE).split("\n")) > 1 else title, subtitle=subtitle
+    )
     config: Any = _CONFIG
     values: Any = {"values": rows}
     chart = Chart(layer=list(layers), title=described, width=WIDTH, height=height, config=config)

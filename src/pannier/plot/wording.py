@@ -1,6 +1,7 @@
 """Items, rules and figures as the charts and the report word them."""
 
 import math
+import unicodedata
 from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
@@ -26,10 +27,16 @@ class Rule(NamedTuple):
 
     @property
     def text(self) -> str:
+        left, right = map(_isolated, self.left), map(_isolated, self.right)
         if not self.left:
-            return f"{', '.join(self.right)} {'apart' if self.relation == 'apart' else 'together'}"
+            return f"{', '.join(right)} apart" if self.relation == "apart" else " + ".join(right)
         arrow = "apart from" if self.relation == "apart" else "→"
-        return f"{joined(self.left)} {arrow} {(' or ' if self.relation == 'or' else ' + ').join(self.right)}"
+        return f"{' + '.join(left)} {arrow} {(' or ' if self.relation == 'or' else ' + ').join(right)}"
+
+
+def _isolated(name: str) -> str:
+    """Two names in Arabic or Hebrew would swap places around an arrow, but for a left-to-right mark."""
+    return f"{name}\u200e" if {"R", "AL"} & set(map(unicodedata.bidirectional, name)) else name
 
 
 def name_of(item: Item) -> str:

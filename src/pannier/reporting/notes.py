@@ -1,23 +1,23 @@
-"""What a report says of its data and of its thresholds."""
+"""What a report says of its data and of what was examined."""
 
 from dataclasses import replace
 from pathlib import PurePath
-from typing import NamedTuple
 
+from pannier.chance.null import Null
 from pannier.data.transactions import Transactions
+from pannier.ingest.table import Columns, one_or_several
 from pannier.model.summary import Summary
 from pannier.model.text import printable
-from pannier.plot.wording import amount, percent
-from pannier.reporting.apart import probability_apart
-from pannier.reporting.findings import Findings
-from pannier.reporting.settings import Overrides
+from pannier.plot.wording import amount, name_of, percent
 
-
-class Threshold(NamedTuple):
-    meaning: str
-    value: str
-    flag: str
-    is_given: bool
+_CHANCES = {
+    "matched": "Large transactions hold more of everything, so each was compared only with others "
+    "of about its size.",
+    "sizes": "Chance keeps the size of each transaction and the popularity of each item, in one model.",
+    "independent": "Chance means that items turn up independently of each other, each as often as it does.",
+}
+_STRATA = "Transactions were compared only with others of the same {}."
+_UNIT = "Transactions of one {} are not independent, and the test allows for that."
 
 
 def title_of(summary: Summary) -> str:
@@ -42,27 +42,11 @@ def facts_of(data: Transactions, summary: Summary) -> dict[str, str]:
     return facts | {"in the largest": f"{summary.largest_transaction:,}"}
 
 
-def thresholds_of(found: Findings, given: Overrides, transactions: int) -> list[Threshold]:
-    """Each threshold in force, and the option that sets it."""
-
-    def count(meaning: str, value: float, flag: str, override: float | None) -> Threshold:
-        text = f"{value:,.10g} ({percent(value / max(transactions, 1))})"
-        return Threshold(meaning, text, flag, override is not None)
-
-    def confidence(meaning: str, value: float) -> Threshold:
-        return Threshold(meaning, f"{100 * value:.10g}%", "--min-confidence", given.confidence is not None)
-
-    thresholds = [
-        count("Minimum count of an itemset, rule or alternative", found.count, "--min-count", given.count),
-        confidence("Minimum confidence, together", found.confidence),
-        confidence("Minimum confidence, one of several", found.confidence_several),
-        count("Minimum count of an item, apart", found.apart.minimum, "--min-count", given.count),
-    ]
-    if found.apart.join is not None:
-        thresholds.append(
-            count("Most meetings of a pair, apart", found.apart.join, "--max-join-count", given.join)
+def chance_of(null: Null, strata: Columns | None, unit: Columns | None) -> list[str]:
+    """What chance means, in sentences."""
+    sentences = [_CHANCES[null.name]]
+    for names, sentence in ((strata, _STRATA), (unit, _UNIT)):
+        sentences += [sentence.format(" and ".join(map(name_of, one_or_several(names))))] * bool(
+            one_or_several(names)
         )
-    if given.probability is not None:
-        meaning = "Probability of meeting the counts" + ("" if probability_apart(given) else ", except apart")
-        thresholds.append(Threshold(meaning, f"{100 * given.probability:.10g}%", "--min-probability", True))
-    return thresholds
+    return sentences

@@ -1,20 +1,12 @@
-"""The tables of a report: each pattern as a sentence, with its figures."""
+"""The tables of a report: each finding as a sentence, with its figures."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-import polars as pl
-
-from pannier.data.transactions import Transactions
-from pannier.mining.distribution import support_distribution
-from pannier.plot.distribution import Histogram, histogram_of
+from pannier.model.results import APART, ONE_OF_SEVERAL
 from pannier.plot.style import Row
-from pannier.plot.wording import Rule, amount, name_of, percent, rules_of
+from pannier.plot.wording import amount, name_of, percent
 
-_MOST_RULES = 200
-_MOST_ITEMSETS = 50
-_SURE = 0.95
 _TINIEST_P = 1e-300
 
 
@@ -23,9 +15,9 @@ class Words(NamedTuple):
     is_item: bool = False
 
 
-class Column(NamedTuple):
+class Heading(NamedTuple):
     field: str
-    heading: str
+    text: str
     meaning: str
     spell: Callable[[float], str] = amount
 
@@ -33,108 +25,78 @@ class Column(NamedTuple):
 class Line(NamedTuple):
     sentence: list[Words]
     figures: Row
-    histogram: Histogram | None = None
-
-    @property
-    def items(self) -> list[str]:
-        return [words.text for words in self.sentence if words.is_item]
 
 
-@dataclass(frozen=True)
-class ReportTable:
-    noun: str
-    columns: list[Column]
+class ReportTable(NamedTuple):
+    headings: list[Heading]
     lines: list[Line]
-    total: int
-    """Of which `lines` are the best."""
-
-    @property
-    def is_unproven(self) -> bool:
-        return any(not line.figures.get("is_proven", True) for line in self.lines)
-
-    @property
-    def items(self) -> list[str]:
-        names = {item for line in self.lines for item in line.items}
-        return sorted(names, key=lambda name: (len(name) if name.isdigit() else 0, name.casefold(), name))
 
 
 def _p_value(p: float) -> str:
     return f"<{_TINIEST_P:g}" if p < _TINIEST_P else f"{p:.0e}" if p < 0.001 else f"{p:.2g}"
 
 
-_RULE_COLUMNS = [
-    Column("count", "Count", "transactions in which the rule holds"),
-    Column("confidence", "Confidence", "how often it holds where its first part does", percent),
-    Column("lift", "Lift", "how many times as often as in all transactions"),
+_COMMON = [
+    Heading("lift", "Lift", "the count over what chance would give"),
+    Heading("units", "Units", "the distinct units, such as customers, behind the row"),
+    Heading(
+        "holds",
+        "Holds",
+        "the probability that the rule holds whatever the doubtful items turn out to be",
+        percent,
+    ),
+    Heading(
+        "p_adjusted", "Adjusted p", "the chance of anything so striking in all that was examined", _p_value
+    ),
 ]
-_APART_COLUMNS = [
-    Column("join_count", "Together", "transactions that hold both"),
-    Column("chance_count", "By chance", "how many would, if neither affected the other"),
-    Column("lift", "Lift", "the first over the second"),
-    Column("p_adjusted", "Adjusted p", "the p-value, multiplied by the number of pairs tested", _p_value),
-]
-_ITEMSET_COLUMNS = [
-    Column("count", "Count", "transactions that hold all of the items"),
-    Column("support", "Support", "their share of all transactions", percent),
-    Column("chance_count", "By chance", "the count if the items were independent"),
-]
-_SURENESS_COLUMNS = [
-    Column("sure_count", "At least", f"the count that is reached with probability {_SURE:.0%}"),
-    Column("probability", "Frequent", "the exact probability of reaching the minimum count", percent),
-]
+_FAMILY = "transactions that hold two or more of the items"
+_CHANCE = Heading("chance_count", "By chance", "how many would, if the items did not affect each other")
 
 
-def rule_table(rules: pl.DataFrame) -> ReportTable:
-    """Association or disjunctive rules."""
-    lines = [Line(_leads_to(rule), rule.figures) for rule in rules_of(rules.head(_MOST_RULES))]
-    return ReportTable("rule", _RULE_COLUMNS, lines, len(rules))
+def finding_table(kind: str, rows: list[Row]) -> ReportTable:
+    meaning = (
+        "transactions that hold the item and at least one of the others"
+        if kind == ONE_OF_SEVERAL
+        else _FAMILY
+    )
+    lines = [Line(_finding(row), row) for row in rows if row["kind"] == kind]
+    return _table([Heading("count", "Count", meaning), _CHANCE], lines)
 
 
-def apart_table(pairs: pl.DataFrame) -> ReportTable:
-    """Pairs that avoid each other."""
-    lines = [Line(_avoids(pair), pair.figures) for pair in rules_of(pairs.head(_MOST_RULES))]
-    return ReportTable(
-        "pair", [each for each in _APART_COLUMNS if each.field in pairs.columns], lines, len(pairs)
+def comparison_table(rows: list[Row]) -> ReportTable:
+    headings = [
+        Heading("support", "In the group", "the share of its transactions that hold the items", percent),
+        Heading("other_support", "In the rest", "the same share in all other groups", percent),
+    ]
+    sentences = (
+        [Words(name_of(row["group"]), True), Words(" has more of "), *_listed(row["itemset"], "with")]
+        for row in rows
+    )
+    return _table(
+        headings, [Line([*words, Words(".")], row) for words, row in zip(sentences, rows, strict=True)]
     )
 
 
-def itemset_table(itemsets: pl.DataFrame, data: Transactions, count: float) -> ReportTable:
-    """Itemsets, on uncertain data each with the distribution of its count."""
-    lines = []
-    for row in itemsets.head(_MOST_ITEMSETS).iter_rows(named=True):
-        histogram = None
-        if data.is_uncertain:
-            counts = support_distribution(data, row["itemset"])
-            row |= {"sure_count": counts.count_at(_SURE), "probability": counts.at_least(count)}
-            histogram = histogram_of(counts, row["itemset"], count)
-        lines.append(Line(_listed([name_of(item) for item in row["itemset"]], "and"), row, histogram))
-    columns = _ITEMSET_COLUMNS + (_SURENESS_COLUMNS if data.is_uncertain else [])
-    return ReportTable("itemset", columns, lines, len(itemsets))
+def _table(headings: list[Heading], lines: list[Line]) -> ReportTable:
+    return ReportTable(
+        [
+            each
+            for each in headings + _COMMON
+            if any(line.figures.get(each.field) is not None for line in lines)
+        ],
+        lines,
+    )
 
 
-def _listed(names: Sequence[str], conjunction: str) -> list[Words]:
-    words = [Words(names[0], True)]
-    for position, name in enumerate(names[1:], 2):
-        words += [Words(f" {conjunction} " if position == len(names) else ", "), Words(name, True)]
+def _listed(items: Sequence[str | int], conjunction: str) -> list[Words]:
+    words = [Words(name_of(items[0]), True)]
+    for position, item in enumerate(items[1:], 2):
+        words += [Words(f" {conjunction} " if position == len(items) else ", "), Words(name_of(item), True)]
     return words
 
 
-def _leads_to(rule: Rule) -> list[Words]:
-    confidence = rule.figures["confidence"]
-    usual = confidence / rule.figures["lift"]
-    return [
-        Words("Of the transactions with "),
-        *_listed(rule.left, "and"),
-        Words(f", {'all' if confidence == 1 else percent(confidence)} also have "),
-        *_listed(rule.right, rule.relation),
-        Words(f", against {percent(usual)} overall."),
-    ]
-
-
-def _avoids(pair: Rule) -> list[Words]:
-    join, chance = pair.figures["join_count"], pair.figures["chance_count"]
-    meet = "never meet" if join == 0 else "meet once" if join == 1 else f"meet {amount(join)} times"
-    return [
-        *_listed(pair.left + pair.right, "and"),
-        Words(f" {meet}, where chance would give {amount(chance)}."),
-    ]
+def _finding(row: Row) -> list[Words]:
+    if row["kind"] == ONE_OF_SEVERAL:
+        return [*_listed(row["given"], ""), Words(" comes with "), *_listed(row["items"], "or"), Words(".")]
+    verb = "go together" if row["kind"] != APART else "stay apart" if row["count"] else "never meet"
+    return [*_listed(row["items"], "and"), Words(f" {verb}.")]

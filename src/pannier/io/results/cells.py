@@ -18,7 +18,9 @@ DTYPES: dict[str, pl.DataType] = {
 }
 # Beside the miners' columns stand those of `supporting` and `recommend`.
 DEPTHS = {"items": ITEMSET} | {name: depth for kind in KINDS for name, depth in kind.sides.items()}
-LABELS = {*DEPTHS, "item", "transaction", "basket"}.union(*(kind.labels for kind in KINDS))
+LABELS = {*DEPTHS, "item", "transaction", "basket", "method"}.union(
+    *(kind.labels + kind.texts for kind in KINDS)
+)
 """Columns of items or ids, which are text or integers."""
 COUNTS = {"count", "rank"}.union(*(kind.counts for kind in KINDS))
 """Columns of integers, or on uncertain data of floats."""

@@ -1,127 +1,172 @@
-"""Pairs of items that meet too seldom for chance."""
+"""All pairs of items that meet too seldom, or too often, for chance."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from pannier.kernels.chance.size_model import SizeModel, pair_chances
-from pannier.kernels.counting.columns import Matrix, column
+from pannier.kernels.chance.bands import SIZES, Bands, pair_moments, pair_tables
+from pannier.kernels.chance.bitmaps import Events
+from pannier.kernels.chance.testing import Tester, outcome_of
 from pannier.kernels.counting.layout import Layout, Piece
 from pannier.kernels.counting.occurrences import new_counters, pair_counts
-from pannier.kernels.runtime.jit import helper, kernel
-from pannier.kernels.runtime.scratch import TOP, fill, take
-from pannier.kernels.runtime.sink import Field, Sink, admit, checkpoint, record
-from pannier.kernels.stats.fisher import FisherTable, log_fisher_less
-from pannier.kernels.stats.poisson_binomial import moments
-from pannier.kernels.stats.tilting import log_tail
-from pannier.model.arrays import Ints, Longs
+from pannier.kernels.runtime.jit import helper, inline, kernel
+from pannier.kernels.runtime.scratch import TOP, take
+from pannier.kernels.runtime.simd import signed
+from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, record
+from pannier.kernels.stats.hypergeometric import SURE, Tables, cannot_reach, may_reach, new_tables
+from pannier.kernels.stats.strength import strength
+from pannier.model.arrays import Array, Ints, Longs, Reals
+from pannier.model.thresholds import POSSIBLE
 
-_REMEMBERED = 1 << 12
+_BETWEEN_LOOKS = 16
 
 
 class PairRecord(NamedTuple):
-    """Two ranks, the count of both, the count that chance would give, and -log p."""
+    """Two ranks, the count of both, the count that chance would give, -log p, and the units behind it."""
 
     rarer: Field
     commoner: Field
     join: Field
     chance: Field
     surprise: Field
+    units: Field
 
 
 class PairQuery(NamedTuple):
-    """A pair's *surprise* is -log p."""
-
-    least_surprise: float
-    transactions: int
-    counts: Longs
+    upward: bool
+    """Whether to look for too many joins."""
+    floor: float
+    """The least surprise."""
+    is_tested: bool
+    """If not, every pair that may reach the floor is recorded, with its `strength` for a surprise."""
+    counts: Reals
     """By rank."""
     groups: Ints
     """By rank: items of one group are never paired. Empty if there are no groups."""
-    fisher: FisherTable
+    wanted: Array
+    """By rank: a pair needs one such item."""
+    envelope: Longs
+    """By item and band: the rank, up to the item's own, that is the commonest in that band."""
 
 
 @kernel
-def mine_exclusive(
-    layout: Layout, piece: Piece, query: PairQuery, model: SizeModel | None, sink: Sink, scratch: Longs
+def mine_pairs(
+    layout: Layout, piece: Piece, query: PairQuery, tester: Tester, sink: Sink, scratch: Longs
 ) -> None:
-    """Record the surprising pairs whose rarer item is in the piece, by descending ranks.
-
-    Under either kind of chance a rarer partner makes the same join less surprising. So once a join has
-    failed, no join as large is tested again in that branch, and once 0 has, the branch is done.
-    """
-    counters = new_counters(layout.first, layout.stop, scratch)
-    memory = _new_memory(scratch)
+    """Record the surprising pairs whose rarer item is in the piece, by descending ranks."""
+    bands, counters = tester.bands, new_counters(layout.first, layout.stop, scratch)
+    tables, work, pair = (
+        new_tables(bands.width, scratch),
+        take(scratch, bands.width, np.float64),
+        _new_pair(scratch),
+    )
+    # No p-value is below 1 / N for each join, or 1 / N² where the margins are not held fixed.
+    most_per_join = math.log(tester.transactions + 1.0) * (2 if bands.chance == SIZES else 1)
     for item in range(piece.stop - 1, piece.first - 1, -1):
-        mark = scratch[TOP]
-        partners = pair_counts(layout, item, counters, 1.0, scratch)
-        met, too_many = len(partners.items) - 1, query.transactions + 1
-        for partner in range(layout.stop - 1, item, -1):
-            join = 0
+        mark, floor = scratch[TOP], _floor(query, sink)
+        lowest = item + 1 if query.upward else last_partner(bands, query, item, layout.stop, floor, tables)
+        if lowest == layout.stop:
+            continue
+        partners = pair_counts(layout, item, counters, POSSIBLE, scratch)
+        met, partner = len(partners.items) - 1, layout.stop
+        while True:
+            partner = (partners.items[met] if met >= 0 else 0) if query.upward and floor > 0 else partner - 1
+            if partner < lowest:
+                break
+            join = 0.0
             if met >= 0 and partners.items[met] == partner:
-                join, met = int(partners.counts[met]), met - 1
-            if join >= too_many or (len(query.groups) and query.groups[item] == query.groups[partner]):
+                join, met = partners.counts[met], met - 1
+            # A typical world's join lies within two standard deviations of the expected one.
+            likely = join + (2 if query.upward else -2) * math.sqrt(join) * (bands.worlds > 1)
+            if not is_asked(query, item, partner) or (query.upward and likely * most_per_join < floor):
+                continue
+            likely = max(likely, 0.0)
+            chance = _chance_unless_near(bands, item, partner, likely, query.upward, floor, work)
+            if chance < 0 or (not query.is_tested and strength(join, chance) < bar(sink)):
+                continue
+            if not _may_reach(bands, item, partner, likely, query.upward, floor, tables):
                 continue
             checkpoint(sink)
-            chance, surprise = _test(query, model, item, partner, join, memory, scratch)
-            if surprise >= query.least_surprise and admit(sink, (surprise, float(item), float(partner)), 1):
-                record(sink, PairRecord(float(item), float(partner), float(join), chance, surprise))
-            elif join == 0:
-                break
-            else:
-                too_many = join
+            surprise, units = strength(join, chance), 0.0
+            if query.is_tested:
+                pair.ranks[0], pair.ranks[1] = item, partner
+                found = outcome_of(tester, pair, signed(0), join, query.upward, floor, scratch)
+                surprise, units, chance = found.surprise, found.units, found.chance
+                if bands.worlds > 1:  # the worlds' margins differ a little from the expected ones
+                    chance *= query.counts[item] * query.counts[partner] / max(found.margins, 1e-300)
+            if (surprise >= floor or not query.is_tested) and admit(
+                sink, (surprise, float(item), float(partner)), 1
+            ):
+                record(sink, PairRecord(float(item), float(partner), join, chance, surprise, units))
+                floor = _floor(query, sink)
         scratch[TOP] = mark
 
 
-@kernel
-def fill_tests(query: PairQuery, model: SizeModel | None, pairs: PairRecord, scratch: Longs) -> None:
-    """Complete records that have their ranks and their join."""
-    memory = _new_memory(scratch)
-    for at in range(len(pairs.join)):
-        item, partner, join = int(pairs.rarer[at]), int(pairs.commoner[at]), int(pairs.join[at])
-        pairs.chance[at], pairs.surprise[at] = _test(query, model, item, partner, join, memory, scratch)
+@inline
+def _floor(query: PairQuery, sink: Sink) -> float:
+    return max(query.floor, bar(sink)) if query.is_tested else query.floor
 
 
-@helper
-def _new_memory(scratch: Longs) -> PairRecord:
-    cells = Matrix(take(scratch, 5 * _REMEMBERED, np.float64), _REMEMBERED)
-    fill(cells.cells, -1.0)
-    return PairRecord(
-        column(cells, 0), column(cells, 1), column(cells, 2), column(cells, 3), column(cells, 4)
+@inline
+def is_asked(query: PairQuery, item: int, partner: int) -> bool:
+    if len(query.groups) and query.groups[item] == query.groups[partner]:
+        return False
+    return bool(query.wanted[item] or query.wanted[partner])
+
+
+@inline
+def _new_pair(scratch: Longs) -> Events:
+    pair = Events(
+        take(scratch, 2, np.int64),
+        take(scratch, 4, np.int64),
+        take(scratch, 3, np.int64),
+        take(scratch, 2, np.int32),
     )
+    pair.patterns[0], pair.patterns[1], pair.events[0] = 0, 3, 0
+    for at in range(3):
+        pair.events[at + 1] = pair.itemsets[at] = at
+    return pair
 
 
 @helper
-def _test(
-    query: PairQuery,
-    model: SizeModel | None,
-    item: int,
-    partner: int,
-    join: int,
-    memory: PairRecord,
-    scratch: Longs,
-) -> tuple[float, float]:
-    """The join that chance would give, and the surprise at this one."""
-    if model is None:
-        count, other = query.counts[item], query.counts[partner]
-        logarithm = log_fisher_less(join, count, other, query.transactions, query.fisher)
-        return float(count) * other / query.transactions, -logarithm
-    return _test_by_size(model, item, partner, join, memory, scratch)
+def last_partner(bands: Bands, query: PairQuery, item: int, stop: int, floor: float, tables: Tables) -> int:
+    """The lowest rank that an item could avoid significantly. With rarer ones, not even no join would do."""
+    low, high = item + 1, stop
+    while high - low > (0 if high == stop else _BETWEEN_LOOKS):
+        middle, reaching = high - 1 if high == stop else (low + high) // 2, 0
+        for world in range(bands.worlds):
+            pair_tables(bands, item, middle, query.envelope, world, tables)
+            reaching += tables.totals[SURE] > 0 or may_reach(tables, 0.0, query.upward, 0.9 * floor)
+        low, high = (low, middle) if 2 * reaching > bands.worlds else (middle + 1, high)
+    return low
 
 
-@helper
-def _test_by_size(
-    model: SizeModel, item: int, partner: int, join: int, memory: PairRecord, scratch: Longs
-) -> tuple[float, float]:
-    """Many pairs share their tiers and their join, so `memory` keeps recent records, with tiers for ranks."""
-    low, high = int(model.tiers[item]), int(model.tiers[partner])
-    at = (low * 7919 + high * 61 + join) % _REMEMBERED
-    if memory.rarer[at] != low or memory.commoner[at] != high or memory.join[at] != join:
-        mark = scratch[TOP]
-        chances = take(scratch, len(model.transactions), np.float64)
-        pair_chances(model, item, partner, chances)
-        memory.rarer[at], memory.commoner[at], memory.join[at] = low, high, join
-        memory.chance[at] = moments(chances, model.transactions)[0]
-        memory.surprise[at] = -log_tail(chances, model.transactions, join + 0.5, False, scratch)
-        scratch[TOP] = mark
-    return memory.chance[at], memory.surprise[at]
+@inline
+def _chance_unless_near(
+    bands: Bands, item: int, partner: int, join: float, upward: bool, floor: float, work: Reals
+) -> float:
+    """The join that chance would give, or -1 if this one lies too near it to reach the floor."""
+    failed, chance = 0, 0.0
+    for world in range(bands.worlds):
+        mean, variance = pair_moments(bands, item, partner, world, work)
+        failed, chance = (
+            failed + cannot_reach(floor, join - mean if upward else mean - join, variance),
+            chance + mean,
+        )
+        if 2 * failed > bands.worlds:
+            return -1.0
+    return chance / bands.worlds
+
+
+@inline
+def _may_reach(
+    bands: Bands, item: int, partner: int, join: float, upward: bool, floor: float, tables: Tables
+) -> bool:
+    """A closer look, in most of the worlds."""
+    passed = failed = 0
+    while 2 * max(passed, failed) < bands.worlds:
+        pair_tables(bands, item, partner, bands.first_cells[:0], passed + failed, tables)
+        reaches = may_reach(tables, join, upward, floor)
+        passed, failed = passed + reaches, failed + (not reaches)
+    return passed > failed

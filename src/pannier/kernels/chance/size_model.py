@@ -12,13 +12,28 @@ import numpy as np
 
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import TOP, fill, take
-from pannier.kernels.runtime.simd import padded
+from pannier.kernels.runtime.simd import padded, signed
+from pannier.kernels.runtime.sink import heed
 from pannier.kernels.stats.poisson_binomial import moments, period_beyond, reach
 from pannier.kernels.stats.spectrum import Spectrum, spectrum
 from pannier.kernels.stats.tilting import tilt_towards
-from pannier.model.arrays import Ints, Longs, Reals
+from pannier.model.arrays import Longs, Reals
 
-_ALL_BUT_SURE = 1 - 1e-15
+FREQUENCIES = 40
+"""No spectrum of a size has more."""
+REAL, IMAGINARY, FALL, RISE = range(4)
+"""The rows of a size's spectrum. exp(it) is 1 - FALL + i RISE, and the real parts add up to 1."""
+_LARGEST_SET = 22  # of items whose joint probability a spectrum gives exactly
+_FITTED = 1e-10  # the relative error that is left in an expected count
+_LONGEST_STEP = 2.0  # in the log-ratio of the weights of neighbouring tiers
+
+
+class Tiers(NamedTuple):
+    counts: Reals
+    members: Reals
+    """How many items have that count."""
+    blocks: Longs
+    """An item is possible only where those of all later blocks are sure."""
 
 
 class Draws(NamedTuple):
@@ -27,60 +42,146 @@ class Draws(NamedTuple):
     starts: Longs
     stops: Longs
     picks: Longs
+    transactions: Reals
 
 
-class SizeModel(NamedTuple):
-    """The fitted model. Its tables have one column over the sizes for each tier."""
-
-    tiers: Ints
-    """By rank."""
-    blocks: Longs
-    """By tier. An item is possible only where those of all later blocks are sure."""
+class Fit(NamedTuple):
     log_weights: Reals
     """By tier, comparable within a block."""
-    transactions: Reals
-    """A column: how many have each size."""
-    picks: Reals
-    """A column: how many items each size picks from its block."""
     singles: Reals
-    """The probability of holding a given item of the tier."""
+    """By size and tier: the probability of holding a given item."""
     twins: Reals
-    """The probability of holding two given items of the tier, if it has two."""
+    """The same for two given items, if the tier has two."""
+    evens: Reals
+    """By size: the log-weight at which a trial has even odds."""
+    spectra: Reals
+    """By size, row and frequency."""
 
 
 @kernel
-def fill_inclusions(
-    log_weights: Reals, members: Reals, draws: Draws, singles: Reals, twins: Reals, scratch: Longs
-) -> None:
-    """Set row s of `singles` and `twins`, for the tiers of `members` items that size s picks from."""
-    for size in range(len(draws.picks)):
-        start, stop, picks = draws.starts[size], draws.stops[size], draws.picks[size]
-        if start < stop:
-            _include(
-                log_weights[start:stop],
-                members[start:stop],
-                picks,
-                singles[size, start:stop],
-                twins[size, start:stop],
-                scratch,
-            )
+def fit_weights(tiers: Tiers, draws: Draws, fit: Fit, rounds: int, stop: Longs, scratch: Longs) -> bool:
+    """Maximise the likelihood, which is concave in the log-weights, by damped Newton steps."""
+    size = len(tiers.counts)
+    shortfall, step, slope = take(scratch, size, np.float64), take(scratch, size, np.float64), 0.0
+    fill(step, 0.0)
+    for _ in range(rounds):
+        for at in range(len(draws.picks)):
+            heed(stop)
+            _include(tiers, draws, fit, at, signed(2), scratch)
+        is_fitted, slope_here = True, 0.0
+        for tier in range(size):
+            shortfall[tier] = tiers.counts[tier]
+            for at in range(len(draws.picks)):
+                shortfall[tier] -= draws.transactions[at] * fit.singles[at, tier]
+            is_fitted &= abs(shortfall[tier]) <= _FITTED * tiers.counts[tier]
+            slope_here += tiers.members[tier] * shortfall[tier] * step[tier]
+        if is_fitted:
+            for at in range(len(draws.picks)):
+                _include(tiers, draws, fit, at, signed(_LARGEST_SET), scratch)
+            return True
+        is_past = slope_here < -slope / 2  # far past the maximum along the last step
+        shrinkage = 2.0 if is_past else _newton_step(tiers, draws, fit.singles, shortfall, step, scratch)
+        slope = slope / 2 if is_past else 0.0
+        for tier in range(size):
+            step[tier] /= shrinkage
+            fit.log_weights[tier] += -step[tier] if is_past else step[tier]
+            slope += 0.0 if is_past else tiers.members[tier] * shortfall[tier] * step[tier]
+    return False
 
 
 @helper
-def _include(
-    log_weights: Reals, members: Reals, picks: int, singles: Reals, twins: Reals, scratch: Longs
-) -> None:
-    mark = scratch[TOP]
-    chances, copies = _trials_near(log_weights, members, picks, scratch)
+def _newton_step(
+    tiers: Tiers, draws: Draws, singles: Reals, shortfall: Reals, step: Reals, scratch: Longs
+) -> float:
+    """Solve roughly for the step, by conjugate gradients. Return by what factor it is too long.
+
+    The covariance of two items is taken to be in proportion to their variances, as Hájek did.
+    """
+    mark, members, size, sizes = scratch[TOP], tiers.members, len(step), len(draws.picks)
+    diagonal, rest = take(scratch, size, np.float64), take(scratch, size, np.float64)
+    direction, product = take(scratch, size, np.float64), take(scratch, size, np.float64)
+    pulls = take(scratch, sizes, np.float64)
+    fill(diagonal, 1e-12)
+    for at in range(sizes):
+        whole, squares = 1e-100, 0.0
+        for tier in range(size):
+            variance = _variance(singles[at, tier])
+            whole, squares = whole + members[tier] * variance, squares + members[tier] * variance * variance
+        # A size leaves one degree of freedom fewer than it has items, which matters where it has few.
+        scale = draws.transactions[at] / max(1 - squares / (whole * whole), 0.5)
+        pulls[at] = scale / whole
+        for tier in range(size):  # a common factor of the weights is free, so the diagonal is raised a little
+            diagonal[tier] += scale * _variance(singles[at, tier]) * (1 + 1e-9)
+    error = 0.0
+    for tier in range(size):
+        step[tier], rest[tier], direction[tier] = 0.0, shortfall[tier], shortfall[tier] / diagonal[tier]
+        error += members[tier] * rest[tier] * direction[tier]
+    enough = 1e-4 * error
+    for _ in range(size):
+        for tier in range(size):
+            product[tier] = diagonal[tier] * direction[tier]
+        for at in range(sizes):
+            pull = 0.0
+            for tier in range(size):
+                pull += _variance(singles[at, tier]) * members[tier] * direction[tier]
+            for tier in range(size):
+                product[tier] -= pulls[at] * pull * _variance(singles[at, tier])
+        curvature, before, error = 0.0, error, 0.0
+        for tier in range(size):
+            curvature += members[tier] * direction[tier] * product[tier]
+        for tier in range(size):
+            step[tier] += before / curvature * direction[tier]
+            rest[tier] -= before / curvature * product[tier]
+            error += members[tier] * rest[tier] * rest[tier] / diagonal[tier]
+        if error <= enough:
+            break
+        for tier in range(size):
+            direction[tier] = rest[tier] / diagonal[tier] + error / before * direction[tier]
+    excess = 1.0
+    for tier in range(1, size):
+        if tiers.blocks[tier] == tiers.blocks[tier - 1]:
+            excess = max(excess, abs(step[tier] - step[tier - 1]) / _LONGEST_STEP)
+    scratch[TOP] = mark
+    return excess
+
+
+@inline
+def _variance(chance: float) -> float:
+    return max(chance * (1 - chance), 0.0)
+
+
+@helper
+def _include(tiers: Tiers, draws: Draws, fit: Fit, size: int, largest_set: int, scratch: Longs) -> None:
+    """Set one size's part of the fit from the weights."""
+    start, stop, picks, mark = draws.starts[size], draws.stops[size], draws.picks[size], scratch[TOP]
+    if start == stop:
+        return
+    chances, copies, even = _trials_near(
+        fit.log_weights[start:stop], tiers.members[start:stop], picks, scratch
+    )
     mean, variance = moments(chances, copies)
-    period = period_beyond(abs(mean - picks) + reach(variance) + 2)
-    _condition(chances, spectrum(chances, copies, variance, -float(picks), period, scratch), singles, twins)
+    period = period_beyond(abs(mean - picks) + reach(variance) + largest_set)
+    values = spectrum(chances, copies, variance, -float(picks), period, scratch)
+    mass = _condition(chances, values, fit.singles[size, start:stop], fit.twins[size, start:stop])
+    fit.evens[size] = even
+    for at in range(len(values.real) if largest_set > 2 else 0):
+        fit.spectra[size, REAL, at], fit.spectra[size, IMAGINARY, at] = (
+            values.real[at] / mass,
+            values.imaginary[at] / mass,
+        )
+        fit.spectra[size, FALL, at] = 2 * values.sines[at] ** 2 * (values.real[at] != 0)
+        fit.spectra[size, RISE, at] = 2 * values.sines[at] * values.cosines[at]
     scratch[TOP] = mark
 
 
 @helper
-def _trials_near(log_weights: Reals, members: Reals, picks: int, scratch: Longs) -> tuple[Reals, Reals]:
-    """Chances and copies of trials whose odds are as the weights, and of which about `picks` succeed."""
+def _trials_near(
+    log_weights: Reals, members: Reals, picks: int, scratch: Longs
+) -> tuple[Reals, Reals, float]:
+    """Chances and copies of trials whose odds are as the weights, and of which about `picks` succeed.
+
+    The third value is the log-weight that has even odds.
+    """
     width = padded(len(members))
     chances, copies = take(scratch, width, np.float64), take(scratch, width, np.float64)
     fill(chances, 0.0)
@@ -94,7 +195,7 @@ def _trials_near(log_weights: Reals, members: Reals, picks: int, scratch: Longs)
     _set_chances(log_weights, pivot, chances)
     tilt = tilt_towards(chances, copies, items, float(picks), take(scratch, width, np.float64))[0]
     _set_chances(log_weights, pivot - tilt, chances)  # afresh, as the tilt would magnify rounding near 1
-    return chances, copies
+    return chances, copies, pivot - tilt
 
 
 @helper
@@ -104,8 +205,11 @@ def _set_chances(log_weights: Reals, even: float, chances: Reals) -> None:
 
 
 @inline
-def _condition(chances: Reals, values: Spectrum, singles: Reals, twins: Reals) -> None:
-    """A trial that must succeed has the factor p exp(it) in place of 1 - p + p exp(it)."""
+def _condition(chances: Reals, values: Spectrum, singles: Reals, twins: Reals) -> float:
+    """A trial that must succeed has the factor p exp(it) in place of 1 - p + p exp(it).
+
+    Returns the sum of the real parts.
+    """
     fill(singles, 0.0)
     fill(twins, 0.0)
     mass = 0.0
@@ -124,20 +228,4 @@ def _condition(chances: Reals, values: Spectrum, singles: Reals, twins: Reals) -
     for tier in range(len(singles)):
         singles[tier] /= mass
         twins[tier] /= mass
-
-
-@helper
-def pair_chances(model: SizeModel, rarer: int, commoner: int, chances: Reals) -> None:
-    """Set `chances` to the probability, for each size, of holding the items of two ranks."""
-    low, high = model.tiers[rarer], model.tiers[commoner]
-    shared = model.blocks[low] == model.blocks[high]
-    gap = model.log_weights[high] - model.log_weights[low]
-    ratio = 1 / math.expm1(min(gap, 700.0)) if shared and low != high else 0.0
-    for size in range(len(chances)):
-        single = model.singles[low, size]
-        chance = (
-            model.twins[low, size] if low == high else single - ratio * (model.singles[high, size] - single)
-        )
-        if shared and model.picks[size] == 1 and single < 1:  # where rounding would leave a trace
-            chance = 0.0
-        chances[size] = min(max(chance, 0.0), _ALL_BUT_SURE)
+    return mass

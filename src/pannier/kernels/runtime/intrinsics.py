@@ -57,6 +57,7 @@ def _define_operator(symbol: Any, on_reals: str, on_bits: str) -> None:
 _define_operator(operator.add, "fadd", "add")
 _define_operator(operator.sub, "fsub", "sub")
 _define_operator(operator.mul, "fmul", "mul")
+_define_operator(operator.truediv, "fdiv", "udiv")
 
 
 def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:

@@ -2,7 +2,7 @@
 
 A *column* says how far each of some transactions holds something: one bit each in uint64 cells on certain
 data, one float64 cell each on uncertain data. Columns are padded with zeros to whole lanes. Written in
-these terms, a kernel serves both kinds of data. Lanes also add, subtract and multiply.
+these terms, a kernel serves both kinds of data. Lanes also add, subtract, multiply and divide.
 """
 
 from collections.abc import Callable

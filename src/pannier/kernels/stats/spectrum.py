@@ -180,7 +180,7 @@ def _evaluate(
         sine, cosine = load(sines, at), load(cosines, at)
         value = _multiply_trials((load(real, at), load(imaginary, at)), chances, sine, cosine)
         if len(sums):
-            value = _times(value, _exp(_series(sums, load(half_angles, at), sine, cosine)))
+            value = times(value, _exp(_series(sums, load(half_angles, at), sine, cosine)))
         store(real, at, value[0])
         store(imaginary, at, value[1])
     for at in range(frequencies, size):
@@ -189,7 +189,7 @@ def _evaluate(
 
 
 @inline
-def _times(left: Complex, right: Complex) -> Complex:
+def times(left: Complex, right: Complex) -> Complex:
     return left[0] * right[0] - left[1] * right[1], left[0] * right[1] + left[1] * right[0]
 
 
@@ -199,7 +199,7 @@ def _multiply_trials(value: Complex, chances: Reals, sine: Lanes, cosine: Lanes)
     fall, rise = (sine + sine) * sine, (sine + sine) * cosine
     for trial in range(len(chances)):
         chance = splat(chances[trial])
-        value = _times(value, (splat(1.0) - chance * fall, chance * rise))
+        value = times(value, (splat(1.0) - chance * fall, chance * rise))
     return value
 
 
@@ -223,7 +223,7 @@ def _exp(power: Complex) -> Complex:
     real = imaginary = splat(0.0)
     for term in range(12, 0, -1):
         share = splat(1 / (64 * term))
-        real, imaginary = _times((power[0] * share, power[1] * share), (real + splat(1.0), imaginary))
+        real, imaginary = times((power[0] * share, power[1] * share), (real + splat(1.0), imaginary))
     for _ in range(6):
-        real, imaginary = _times((real, imaginary), (real + splat(2.0), imaginary))
+        real, imaginary = times((real, imaginary), (real + splat(2.0), imaginary))
     return real + splat(1.0), imaginary

@@ -58,7 +58,7 @@ def tilt_towards(
 
 
 @inline
-def _possible(chances: Reals, copies: Reals | None) -> int:
+def possible_trials(chances: Reals, copies: Reals | None) -> int:
     trials = 0
     for at in range(len(chances)):
         trials += (chances[at] > 0) * (1 if copies is None else int(copies[at]))
@@ -87,7 +87,7 @@ def _log_scale(chances: Reals, copies: Reals | None, tilt: float, first: int) ->
 
 
 @helper
-def _window(chances: Reals, copies: Reals | None, trials: int, target: float, scratch: Longs) -> Window:
+def window_near(chances: Reals, copies: Reals | None, trials: int, target: float, scratch: Longs) -> Window:
     """The masses of all counts within reach of a mean tilted towards `target`."""
     tilted = take(scratch, len(chances), np.float64)
     tilt, mean, variance = tilt_towards(chances, copies, trials, target, tilted)
@@ -111,11 +111,11 @@ def _window(chances: Reals, copies: Reals | None, trials: int, target: float, sc
 @helper
 def log_tail(chances: Reals, copies: Reals | None, edge: float, upward: bool, scratch: Longs) -> float:
     """log P(count > edge) if `upward`, or else log P(count < edge). The edge lies halfway between counts."""
-    trials = _possible(chances, copies)
+    trials = possible_trials(chances, copies)
     if not 0 < edge < trials:
         return 0.0 if upward == (edge < 0) else -math.inf
     mark = scratch[TOP]
-    window = _window(chances, copies, trials, edge, scratch)
+    window = window_near(chances, copies, trials, edge, scratch)
     # Sum the side on which undoing the tilt shrinks the masses, and their errors.
     step = 1 if window.tilt > 0 or (window.tilt == 0 and upward) else -1
     nearest = int(edge + step / 2) - window.first
@@ -149,7 +149,7 @@ def tiny_tail(chances: Reals, edge: float, upward: bool, scratch: Longs) -> floa
 def extend_pmf(chances: Reals, target: float, count: int, step: int, pmf: Reals, scratch: Longs) -> int:
     """Fill `pmf` from `count` in steps of ±1, as far as one tilt keeps its digits. Return the next count."""
     mark = scratch[TOP]
-    window = _window(chances, None, len(pmf) - 1, target, scratch)
+    window = window_near(chances, None, len(pmf) - 1, target, scratch)
     largest = 0.0
     for at in range(len(window.masses)):
         largest = max(largest, window.masses[at])

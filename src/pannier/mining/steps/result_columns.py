@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pannier.chance.null import Null
 from pannier.kernels.stats.fisher import FisherTable, fill_log_fisher_less, fisher_table
 from pannier.mining.steps.arguments import as_counts
 from pannier.model.arrays import Array, Reals, tidy
@@ -75,6 +76,18 @@ def dissociation_measures(catalog: Catalog, joins: Reals, antecedents: Reals, co
         "confidence": (antecedents - joins) / antecedents,
         "lift": joins / chance,
     }
+
+
+def chance_measures(counts: Reals, chances: Reals) -> Measures:
+    """Lift is undefined where chance expects nothing."""
+    return {
+        "chance_count": np.ascontiguousarray(chances),
+        "lift": counts / np.where(chances > 0, chances, np.nan),
+    }
+
+
+def unit_measures(null: Null, units: Reals) -> Measures:
+    return {} if null.units is None else {"units": np.rint(units).astype(np.int64)}
 
 
 def log_fisher(

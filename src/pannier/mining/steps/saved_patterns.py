@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pannier.chance.null import Null
+from pannier.chance.testing import Chance, rule_events
 from pannier.data.transactions import Transactions
 from pannier.execution.branches import Scope, open_branches
 from pannier.execution.job import Job
+from pannier.kernels.chance.bitmaps import Events
 from pannier.mining.steps import result_columns
 from pannier.mining.steps.known_patterns import Counter, Itemsets, sum_runs
 from pannier.mining.steps.lists import pick_lists
 from pannier.mining.steps.result_columns import Measures
-from pannier.model.arrays import Longs, Reals, runs
+from pannier.model.arrays import Longs, Reals, offsets_of, runs
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,19 @@ class SavedPatterns:
         catalog = self.data.catalog
         scope = Scope(int(self.itemsets.ranks.min(initial=len(catalog))), looks_back=looks_back)
         return Counter(self.job, catalog, open_branches(self.data, self.job, scope))
+
+    def chance(self, *, only_pairs: bool = False) -> Chance:
+        """The test that the options ask for, of these items."""
+        null = Null.checked(self.data, self.options["chance"], self.options["strata"], self.options["unit"])
+        first = int(self.itemsets.ranks.min(initial=len(self.data.catalog)))
+        return Chance.of(self.job, self.data, null, first, only_pairs=only_pairs)
+
+    def rule_events(self) -> Events:
+        """For the test: each row's first side against any itemset of its last."""
+        rules, sizes = len(self.result), np.diff(self.last_side)
+        numbers = np.insert(runs(self.last_side[:-1], sizes), offsets_of(sizes)[:-1], np.arange(rules))
+        offsets, ranks = self.picked(numbers)
+        return rule_events(ranks, offsets, sizes)
 
     def picked(self, numbers: Longs) -> Itemsets:
         """Some of the itemsets, by their numbers."""

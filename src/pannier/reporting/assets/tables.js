@@ -1,32 +1,23 @@
-// Sorting, searching and filtering. The rows are already in the page, so it reads without this.
+// Sorting and searching. The tables are whole without this.
 
-const FIRST_ROWS = 10;
+// Case, accents and the kind of apostrophe do not matter. Scripts without spaces have a word to a character.
+function wordsOf(text) {
+  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/['’‘ʼ`]/g, "").toLowerCase();
+  return plain.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{Extended_Pictographic}]|[\p{L}\p{N}]+/gu) ?? [];
+}
 
 function enliven(box) {
-  const body = box.querySelector("tbody");
-  const rows = [...body.rows];
-  const headings = [...box.querySelectorAll("th")];
-  const [search, item, status, more] = ["input", "select", "[role=status]", ".more"].map((part) =>
-    box.querySelector(part),
-  );
-  let isExpanded = false;
+  const [search, body, shown, order] = ["input", "tbody", ".shown", ".order"].map((each) => box.querySelector(each));
+  const [rows, headings] = [[...body.rows], [...box.querySelectorAll("th")]];
+  const [whole, usual] = [shown.textContent, order.textContent];
+  const names = rows.map((row) => new Set([...row.querySelectorAll("b")].flatMap((name) => wordsOf(name.textContent))));
 
-  function matches(row) {
-    const sentence = row.cells[0];
-    const text = sentence.textContent.toLowerCase();
-    const items = [...sentence.querySelectorAll("b")].map((name) => name.textContent);
-    const words = search.value.toLowerCase().split(/\s+/);
-    return words.every((word) => text.includes(word)) && (!item.selectedIndex || items.includes(item.value));
-  }
-
-  function show() {
-    const matching = [...body.rows].filter(matches);
-    const visible = new Set(isExpanded ? matching : matching.slice(0, FIRST_ROWS));
-    for (const row of rows) row.hidden = !visible.has(row);
-    status.textContent = matching.length ? `Showing ${visible.size} of ${matching.length}` : "Nothing matches";
-    more.hidden = matching.length <= FIRST_ROWS;
-    more.textContent = isExpanded ? "Show fewer" : `Show all ${matching.length}`;
-  }
+  search.addEventListener("input", () => {
+    const wanted = wordsOf(search.value);
+    rows.forEach((row, at) => (row.hidden = !wanted.every((word) => names[at].has(word))));
+    const left = rows.filter((row) => !row.hidden).length;
+    shown.textContent = wanted.length ? `${left} of ${whole} with the word “${search.value.trim()}”` : whole;
+  });
 
   function sortBy(heading) {
     const column = heading.cellIndex;
@@ -36,19 +27,11 @@ function enliven(box) {
     for (const other of headings) other.removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", isAscending ? "ascending" : "descending");
     body.append(...[...rows].sort((a, b) => value(a) - value(b)));
-    show();
+    const byFigure = `${isAscending ? "lowest" : "highest"} “${heading.textContent}” first`;
+    order.textContent = column ? byFigure : isAscending ? usual : "weakest first";
   }
-
-  for (const heading of headings) heading.querySelector("button")?.addEventListener("click", () => sortBy(heading));
-  search.addEventListener("input", show);
-  item.addEventListener("change", show);
-  more.addEventListener("click", () => {
-    isExpanded = !isExpanded;
-    show();
-    if (!isExpanded) more.scrollIntoView({ block: "nearest" });
-  });
+  for (const heading of headings) heading.querySelector("button").addEventListener("click", () => sortBy(heading));
   box.querySelector(".controls").hidden = false;
-  show();
 }
 
 document.querySelectorAll(".patterns").forEach(enliven);

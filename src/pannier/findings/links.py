@@ -1,0 +1,104 @@
+"""*Links*: pairs of items that are drawn to each other, or that avoid each other, beyond doubt.
+
+One scan finds the pairs that may be significant. Only those that a finding needs are then tested.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pannier.chance.testing import Chance, pair_events
+from pannier.execution.collecting import Collector, Limit
+from pannier.execution.keys import descending
+from pannier.kernels.chance.pairs import PairRecord
+from pannier.kernels.stats.strength import effect, strength
+from pannier.model.arrays import Array, offsets_of
+from pannier.model.sorting import stable_order
+
+Pair = tuple[int, int]
+"""Two ranks, the lower first."""
+_BATCH = 128
+NOTABLE = 1.25  # a lift nearer to 1 is not worth a row, unless it is much of what the margins allow
+
+
+class Link(NamedTuple):
+    join: float
+    chance: float
+    surprise: float
+    strength: float
+    effect: float
+    closeness: float
+    """How far the join has come from chance towards the end of its range (Loevinger's H)."""
+
+
+class Links:
+    """The links of one direction."""
+
+    def __init__(
+        self, chance: Chance, floor: float, *, upward: bool, wanted: Array | None, most: int
+    ) -> None:
+        self.chance, self.floor, self.upward = chance, floor, upward
+        query = chance.pair_query(upward=upward, floor=floor, wanted=wanted, is_tested=False)
+        batches = chance.pairs(Collector(chance.job, Limit(most, None, "pairs", "")), query)
+        found = PairRecord(
+            *np.concatenate([[], *(each.records for each in batches)]).reshape(-1, len(PairRecord._fields)).T
+        )
+        rarer, commoner = found.rarer.astype(np.int64), found.commoner.astype(np.int64)
+        order = descending([found.surprise, rarer, commoner])[:most]
+        order = order[self._is_notable(rarer[order], found.join[order], found.chance[order])]
+        self._pairs = np.column_stack([rarer[order], commoner[order]])
+        by_item = stable_order(self._pairs.ravel())
+        self._partners, self._excesses = (
+            self._pairs.ravel()[by_item ^ 1],
+            (found.join - found.chance)[order][by_item >> 1],
+        )
+        self._starts = offsets_of(np.bincount(self._pairs.ravel(), minlength=len(chance.data.catalog)))
+        self._tested: dict[Pair, Link | None] = {}
+
+    def __iter__(self) -> Iterator[tuple[Pair, Link]]:
+        """Strongest first."""
+        for start in range(0, len(self._pairs), _BATCH):
+            yield from self.among(map(tuple, self._pairs[start : start + _BATCH].tolist())).items()
+
+    def candidates(self, item: int) -> tuple[Array, Array]:
+        """The items that may be linked with one, strongest first, and how far each join exceeds chance."""
+        own = slice(self._starts[item], self._starts[item + 1])
+        return self._partners[own], self._excesses[own]
+
+    def items(self) -> Array:
+        """Those that may have a link, by their strongest."""
+        ranks, firsts = np.unique(self._pairs, return_index=True)
+        return ranks[np.argsort(firsts)]
+
+    def among(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
+        """Those of some pairs that are links."""
+        pairs, groups = list(pairs), self.chance.data.catalog.groups
+        if fresh := [pair for pair in dict.fromkeys(pairs) if pair not in self._tested]:
+            rarer, commoner = np.array(fresh).T
+            surprises, joins, chances, _, _ = self.chance.test(
+                pair_events(rarer, commoner), upward=self.upward, floor=self.floor
+            )
+            passes = (surprises >= self.floor) & self._is_notable(rarer, joins, chances)
+            if len(groups):
+                passes &= groups[rarer] != groups[commoner]
+            figures = joins, chances, surprises, strength(joins, chances), effect(joins, chances)
+            rows = np.column_stack([*figures, self._closeness(rarer, joins, chances)]).tolist()
+            self._tested |= {
+                pair: Link(*row) if ok else None
+                for pair, row, ok in zip(fresh, rows, passes.tolist(), strict=True)
+            }
+        return {pair: link for pair in pairs if (link := self._tested[pair])}
+
+    def _closeness(self, rarer: Array, joins: Array, chances: Array) -> Array:
+        room = self.chance.data.catalog.counts[rarer] - chances if self.upward else chances
+        closeness: Array = (joins - chances if self.upward else chances - joins) / np.maximum(room, 1e-9)
+        return closeness
+
+    def _is_notable(self, rarer: Array, joins: Array, chances: Array) -> Array:
+        notable: Array = self._closeness(rarer, joins, chances) >= 1 - 1 / NOTABLE
+        return notable | (self.upward & (joins >= NOTABLE * chances))
+
+
+def pair_of(one: int, other: int) -> Pair:
+    return (one, other) if one < other else (other, one)
