@@ -10,7 +10,7 @@ import pannier
 
 TOY = Path(__file__).parent / "toy_miner"
 EDITS = {
-    "__init__.pyi": "from .mining.trios import trios as trios",
+    "__init__.py": "lazy from .mining.trios import trios as trios",
     "model/results.py": """
 TRIOS = Kind(
     "trios",

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -176,3 +177,42 @@ def test_numbers_match_whether_they_came_as_integers_or_as_text():
         assert pannier.recommend(rules, after).select("basket", "item").rows() == [(1, after[0][1])]
     with pytest.raises(InputError, match="text, but those of the data are integers"):
         pannier.evaluate(pannier.frequent_itemsets([["001"]], min_count=1), as_integers)
+
+
+def test_recommend_takes_baskets_by_id():
+    rules = pannier.association_rules([["tea", "milk"]] * 2, min_count=1)
+    assert pannier.recommend(rules, {"ann": ["tea"], "bo": []}).select("basket", "item").rows() == [
+        ("ann", "milk")
+    ]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from("abcde"), unique=True, min_size=2), min_size=1, max_size=8),
+    st.integers(1, 3),
+)
+def test_recommendations_are_scored_as_by_hand(baskets, top):
+    rules, data = (
+        pannier.association_rules(baskets, min_count=1, min_confidence=0.4),
+        pannier.Transactions.from_baskets(baskets),
+    )
+    ranked = [[item for item in data.catalog.names if item in basket] for basket in baskets]
+    hidden = [
+        basket.pop(at)
+        for basket, at in zip(ranked, np.random.default_rng(7).integers([*map(len, ranked)]), strict=True)
+    ]
+    popular = sorted(
+        (item for item in data.catalog.names if any(item in each for each in ranked)),
+        key=lambda item: -sum(item in each for each in ranked),
+    )
+    lists = {
+        "rules": [pannier.recommend(rules, [basket], top)["item"].to_list() for basket in ranked],
+        "popular": [[item for item in popular if item not in basket][:top] for basket in ranked],
+    }
+    for method, *scores in pannier.evaluate_recommendations(rules, baskets, top=top, seed=7).rows():
+        ranks = [
+            1 / (own.index(item) + 1) if item in own else 0
+            for own, item in zip(lists[method], hidden, strict=True)
+        ]
+        assert scores == pytest.approx(
+            [np.mean(np.ceil(ranks)), np.mean(ranks), np.mean([*map(bool, lists[method])])]
+        )

@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 
 import pannier
 from pannier.cli.app import commands
-from pannier.cli.options import MEASURES, READING
+from pannier.cli.options import CHOOSING, MEASURES, READING
 
 MINERS = {
     "itemsets": "frequent_itemsets",
@@ -21,6 +21,10 @@ MINERS = {
     "drmud": "drmud",
     "dissociation": "dissociation_rules",
     "exclusive": "exclusive_pairs",
+    "cooccurring": "cooccurring_pairs",
+    "groups": "exclusive_groups",
+    "discover": "discover",
+    "compare": "compare",
 }
 
 
@@ -53,7 +57,13 @@ def test_every_keyword_of_the_other_commands_is_an_option(name):
 
 def test_every_keyword_of_read_is_an_option():
     keywords = {*keywords_of(pannier.read)} - {"client"}
-    assert {each.name for each in READING} == {*keywords, "no_probability", "scheduler", "workers"}
+    assert {each.name for each in READING + CHOOSING} == {
+        *keywords,
+        "no_probability",
+        "no_bins",
+        "scheduler",
+        "workers",
+    }
 
 
 @pytest.mark.compiled
@@ -287,3 +297,40 @@ def test_rows_names_and_doubts(cli):
     assert outcome.err.startswith("warning: Some transactions have several values of 'units'")
     assert "filtered out 1 row" in outcome.err
     assert "input file" in cli("info shop.csv --item-table orders.csv --label name -o orders.csv").err
+
+
+@pytest.mark.compiled
+def test_discover_prints_sentences(cli):
+    shown = cli("discover shop.csv", columns=200).out
+    assert re.search(r"Apart\s+\d+ +oat milk and whole milk stay apart: no transaction holds both", shown)
+    assert len(cli("discover shop.csv").frame) == len(re.findall(r"(?m)^ *\d+ ", shown))
+
+
+def test_strata_units_and_groups_keep_their_columns(cli):
+    rows = (
+        f"{n},{item},{n % 2},{n // 4}" for n in range(80) for item in (["gin", "tonic"] if n % 2 else ["tea"])
+    )
+    Path("orders.csv").write_text("order,item,shop,home\n" + "\n".join(rows))
+    assert cli("cooccurring orders.csv --min-count 1 --unit home").frame["units"].to_list() == [20]
+    assert "but for --strata" in cli("discover orders.csv --strata shop").err
+    assert cli("compare orders.csv --keep '1 - shop AS other' --by other -o found.csv").status == 0
+    assert cli("evaluate orders.csv found.csv --by shop").frame["count"].to_list() == [0, 0]
+
+
+def test_an_empty_test_says_what_sizes_explain(cli):
+    Path("two.csv").write_text("a,b\na,c\na,d\nb,c\nb,d\nc,d\n" * 50)
+    assert "--chance independent" in cli("exclusive two.csv --layout baskets --min-count 1").err
+
+
+@pytest.mark.parametrize("line", ["rules", "disjunctive", "dissociation --max-join-count 0.5"])
+def test_the_probability_of_a_rule_takes_the_thresholds_in_force(cli, line):
+    Path("both.txt").write_text("a (1) b (0.5) d (0.2)\na (0.9) c (0.9)\nd (0.9) b (0.6)\n")
+    cli(f"{line} both.txt --min-count 0.8 --rule-probability -o found.jsonl")
+    found, limits = (
+        pannier.read_result("found.jsonl"),
+        {"max_join_count": 0.5} if " " in line else {"min_confidence": 0.5},
+    )
+    assert len(found)
+    assert_frame_equal(
+        found, pannier.add_probability(found, pannier.read("both.txt"), min_count=0.8, **limits)
+    )

@@ -185,3 +185,21 @@ def test_the_report_is_the_local_one(pairs, tmp_path):
     for name, data in zip(("local.html", "remote.html"), pairs[False], strict=True):
         pannier.report(data, tmp_path / name)
     assert (tmp_path / "remote.html").read_bytes() == (tmp_path / "local.html").read_bytes()
+
+
+@pytest.mark.parametrize("is_uncertain", [False, True])
+@pytest.mark.parametrize(
+    "find",
+    [
+        partial(pannier.discover, strata="day"),
+        partial(pannier.compare, by="day", max_p=1),
+        partial(pannier.exclusive_groups, min_count=10),
+        partial(pannier.cooccurring_pairs, min_count=10, chance="sizes", correction="fdr"),
+    ],
+)
+def test_findings_are_the_local_ones(client, read_receipts, find, is_uncertain):
+    remote, local = (
+        read_receipts(is_uncertain, client=each, keep='"order" % 2 AS day') for each in (client, None)
+    )
+    assert len(found := find(local))
+    assert_frame_equal(find(remote), found)

@@ -1,3 +1,6 @@
+from functools import partial
+from itertools import combinations
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -68,7 +71,15 @@ def test_thresholds_on_a_rules_own_figures(db, column, option):
     [("sparse", 25, 0), ("sparse", 30, 3), ("dense", 200, 90), ("mixed", 50, 4)],
 )
 def test_medium_data(shape, count, join, is_uncertain, options):
-    check_large(MINER, medium(shape, is_uncertain), min_count=count, max_join_count=join, **options)
+    # The reference cannot fit a model to so many items.
+    check_large(
+        MINER,
+        medium(shape, is_uncertain),
+        min_count=count,
+        max_join_count=join,
+        chance="independent",
+        **options,
+    )
 
 
 @pytest.mark.compiled
@@ -152,9 +163,29 @@ def test_max_results(data, minimal):
         ({"min_confidence": 2}, "min_confidence"),
         ({"max_side_size": 0}, "max_side_size"),
         ({"max_lift": -1}, "max_lift"),
-        ({"max_p": 0.05}, "max_p"),
+        ({"max_p": 2}, "max_p"),
+        ({"chance": "fisher"}, "chance"),
     ],
 )
 def test_bad_arguments(options, message):
     with pytest.raises(pannier.InputError, match=message):
         pannier.dissociation_rules(FIGURE_2, **{"min_count": 2, "max_join_count": 0} | options)
+
+
+SMALL_BASKETS = [list(pair) for pair in combinations("abcde", 2)] * 100
+
+
+@pytest.mark.parametrize("chance", [1, 0.9])
+def test_only_p_adjusted_follows_the_chance_in_force(chance):
+    data = [
+        dict.fromkeys(basket, chance)
+        for basket in SMALL_BASKETS
+        + [["x", *pair] for pair in SMALL_BASKETS[:200]]
+        + [["y", *pair] for pair in SMALL_BASKETS[:200]]
+    ]
+    mine = partial(pannier.dissociation_rules, data, min_count=150, max_join_count=149, max_side_size=1)
+    matched, fisher = mine(max_p=1), mine(max_p=1, chance="independent")
+    assert matched.drop("p_adjusted").equals(fisher.drop("p_adjusted"))
+    assert len(mine(max_p=0.05, chance="independent")) == 22
+    assert set(spelled(mine(max_p=0.05), "count")) == {"x>y", "y>x"}
+    assert mine(max_p=0.05, top=1).equals(mine(max_p=0.05).head(1))

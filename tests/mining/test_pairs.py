@@ -2,22 +2,26 @@ import math
 from functools import partial
 from itertools import combinations
 
+import numba
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from naive import chance as naive
 from naive import statistics
 from scipy.stats import hypergeom
 
 import pannier
 from pannier import InputError, Transactions, exclusive_pairs
 from pannier.chance import size_model as sizes
+from pannier.chance import tester, worlds
 from pannier.execution import parts
 from pannier.execution.job import Job
-from pannier.kernels.chance.size_model import pair_chances
+from pannier.kernels.chance.bands import SIZES, pair_trials
+from pannier.kernels.runtime.scratch import new_scratch
 
-CHANCES = ["sizes", "independent"]
+CHANCES = ["matched", "sizes", "independent"]
 SHOPS = st.lists(
     st.tuples(st.frozensets(st.sampled_from("abcdef")), st.sampled_from([1, 1, 2, 12])),
     min_size=1,
@@ -43,14 +47,20 @@ def noise(transactions, items, seed=0):
 
 
 def fitted(counts, histogram):
+    """The model of some margins, as the kernels have it."""
     with Job() as job:
-        return sizes.fit(job, np.sort(counts), np.asarray(histogram))
+        return tester._bands(
+            job, [worlds.world_of_margins(np.asarray(histogram), np.sort(counts))], SIZES, 0, 0
+        )
 
 
-def chances_of(model, rarer, commoner):
-    chances = np.empty(len(model.transactions))
-    pair_chances(model, rarer, commoner, chances)
-    return chances
+@numba.njit
+def _trials(bands, rarer, commoner, scratch):
+    return pair_trials(bands, rarer, commoner, 0, scratch)[0].copy()
+
+
+def chances_of(bands, rarer, commoner):
+    return _trials(bands, rarer, commoner, new_scratch(4096))
 
 
 @given(SHOPS, st.integers(1, 4), st.sampled_from(CHANCES), st.sampled_from([1, None, 0.777, 0.0333]))
@@ -59,7 +69,7 @@ def chances_of(model, rarer, commoner):
 @example([["a"], ["b"], ["a", "b", "c"], ["a", "b", "d"], ["a", "b", "d"]], 1, "sizes", 1)
 @example([["a"], ["b"], ["b"], ["c"]], 1, "sizes", 1)
 def test_equals_the_reference(baskets, min_count, chance, max_p):
-    pairs = statistics.exclusive_pairs(baskets, min_count, chance)
+    pairs = naive.pairs(baskets, min_count, chance)
     expected = {
         pair: (*row[:4], row[2] / row[3] if row[3] else math.nan, row[4], min(row[4] * len(pairs), 1))
         for pair, row in pairs.items()
@@ -90,7 +100,7 @@ def test_top_settles_a_crowd_of_ties(chance):
 @pytest.mark.compiled
 @pytest.mark.parametrize("chance", CHANCES)
 def test_pruning_loses_no_pair_of_sparse_data(chance, monkeypatch):
-    monkeypatch.setattr(sizes, "map_parts", partial(parts.map_parts, entries_each=5000))
+    monkeypatch.setattr(tester, "map_parts", partial(parts.map_parts, entries_each=5000))
     draw = np.random.default_rng(0)
     baskets = [draw.zipf(1.3, draw.integers(1, 9)) % 400 + 400 * (row % 2) for row in range(20_000)]
     data = Transactions.from_baskets(baskets)
@@ -142,7 +152,7 @@ def test_evaluating_on_data_that_lacks_an_item_or_is_uncertain():
     found = exclusive_pairs([["a"], ["b"]], min_count=1, max_p=1)
     assert pannier.evaluate(found, [["b"], ["c"]]).rows() == [("a", "b", 0, 1, 0, 0, None, 1)]
     uncertain = [{"a": 0.5, "b": 0.5}, {"b": 0.5}]
-    assert pannier.evaluate(found, uncertain).rows() == [("a", "b", 0.5, 1, 0.25, 0.25, 1)]
+    assert pannier.evaluate(found, uncertain).rows() == [("a", "b", 0.5, 1, 0.25, 0.25, 1, 1)]
 
 
 def test_max_p_is_inclusive():
@@ -156,12 +166,12 @@ def test_long_and_nearly_nested_baskets_keep_both_margins(steepness):
     matrix = draw.logistic(size=(150, 1500)) < steepness * (
         draw.normal(size=(150, 1)) + draw.normal(size=1500)
     )
-    matrix[:, :3] = True
+    matrix[:, :3] = matrix[0] = True
     counts, lengths = np.sort(matrix.sum(axis=0)), np.unique(matrix.sum(axis=1))
     assert lengths[-1] > 1000
     model = fitted(counts, np.bincount(matrix.sum(axis=1)))
-    singles = model.singles[model.tiers]
-    assert singles @ model.transactions == pytest.approx(counts, rel=1e-9)
+    singles = model.cells.singles[model.margins.by_size[:: model.width, None] + np.arange(len(lengths))]
+    assert singles @ model.cells.transactions == pytest.approx(counts, rel=1e-9)
     assert singles.sum(axis=0)[: len(lengths)] == pytest.approx(lengths, rel=1e-10)
     for item in (10, 700, 1499):  # beside any item, a basket of k holds k - 1 others
         beside = sum(chances_of(model, *sorted((item, other))) for other in range(1500) if other != item)
@@ -199,9 +209,11 @@ def test_max_results():
 @pytest.mark.parametrize(
     ("baskets", "options", "message"),
     [
-        ([{"a": 0.5}], {"min_count": 1}, "needs certain data"),
+        ([["a"]], {"min_count": 1, "correction": "holm"}, "'bonferroni' or 'fdr'"),
+        ([["a"]], {"min_count": 1, "strata": "site"}, "no attributes"),
+        ([["a"]], {"min_count": 1, "containing": "b"}, "not an item"),
         ([["a"]], {}, "Give a threshold"),
-        ([["a"]], {"min_count": 1, "chance": "fisher"}, "'sizes' or 'independent'"),
+        ([["a"]], {"min_count": 1, "chance": "fisher"}, "'matched', 'sizes', 'independent'"),
         ([["a"]], {"min_count": 1, "max_p": 5}, "max_p must be between 0 and 1"),
         ([["a"]], {"min_count": 1, "max_p": 0}, "max_p must be above 0"),
         ([["a"]], {"top": 0}, "top must be"),
@@ -253,7 +265,7 @@ def test_swap_randomised_baskets_raise_few_alarms(real_data):
         )
         for chance in CHANCES:
             alarms[chance] += len(exclusive_pairs(copy, min_count=10, chance=chance)) > 0
-    assert alarms["sizes"] <= 5
+    assert max(alarms["sizes"], alarms["matched"]) <= 5
     assert alarms["independent"] > 90
 
 
@@ -263,6 +275,20 @@ def test_online_retail_needs_sizes(real_data):
     invoices = pannier.read(
         real_data / "baskets/online_retail.csv.gz", transaction="InvoiceNo", item="StockCode"
     )
-    found = exclusive_pairs(invoices, min_count=10)
+    found = exclusive_pairs(invoices, min_count=10, chance="sizes")
     assert len(found) > 10 * len(exclusive_pairs(invoices, min_count=10, chance="independent"))
     assert found["lift"].max() < 1
+
+
+@pytest.mark.compiled
+def test_discovers_pairs_among_breast_tumours(real_data):
+    tumours = pannier.read(real_data / "exclusive/tcga_brca_long.csv.gz")
+    found = exclusive_pairs(tumours, chance="sizes", correction="fdr", max_p=0.01, min_count=26)
+    theirs = pl.read_csv(real_data / "expected/discover_brca_pairs.tsv", separator="\t")
+    assert set(map(frozenset, pairs_of(found))) == {frozenset(row[:2]) for row in theirs.rows()}
+
+
+@pytest.mark.compiled
+def test_uht_milk_stands_in_for_whole_milk(real_data):
+    found = exclusive_pairs(pannier.read(real_data / "baskets/groceries.csv"), min_count=20)
+    assert pairs_of(found)[0] == ("UHT-milk", "whole milk")

@@ -1,4 +1,4 @@
-"""The test of chance, by enumerating every subset and every table. A side is a list of alternative itemsets."""
+"""The test of chance, by enumerating every subset and table. A side is a list of alternative itemsets."""
 
 import math
 from collections import Counter

@@ -60,7 +60,10 @@ def pattern_of(row):
 def is_close(column, found, expected):
     if column.endswith("probability"):
         return abs(found - expected) <= 1e-11
-    return math.isclose(found, expected, rel_tol=1e-9, abs_tol=1e-300 if column.startswith("p_") else 1e-11)
+    rel_tol = 1e-6 if column == "p_adjusted" else 1e-9  # it may rest on a fitted model
+    return math.isclose(
+        found, expected, rel_tol=rel_tol, abs_tol=1e-300 if column.startswith("p_") else 1e-11
+    )
 
 
 def may_precede(miner, first, second):

@@ -247,6 +247,8 @@ def dissociation_rules(
     join_limit = threshold_of(db, max_join, max_join_count)
     frequent = db.satisfying(minimum.is_frequent, largest=max_side_size)
 
+    baskets = [[item for item in basket if basket[item]] for basket in db.baskets]
+
     def join_probability(itemset):
         return 1 - db.at_least(db.chances(itemset), math.floor(join_limit) + 1)
 
@@ -277,11 +279,11 @@ def dissociation_rules(
             tests, in_force = math.comb(len(frequent), 2), p_value
             if (
                 p_value * tests < 1
-                and (own := naive_chance.in_force(chance, db.baskets)) != "independent"
-                and not db.is_records
+                and (own := naive_chance.in_force(chance, baskets)) != "independent"
+                and not db.records
             ):
                 in_force = max(
-                    p_value, naive_chance.outcome(db.baskets, [([left], [right])], own, upward=False)[2]
+                    p_value, naive_chance.outcome(baskets, [([left], [right])], own, upward=False)[2]
                 )
             row |= {"p_value": p_value, "p_adjusted": min(1, in_force * tests)}
         if min_probability is not None:

@@ -37,7 +37,7 @@ def x_scale(chart):
 
 def test_item_frequencies_are_the_commonest_first():
     chart = plot.item_frequencies(BASKETS, top=3)
-    assert rows(chart, "name", "share") == [("tea", 5 / 8), ("milk", 4 / 8), ("coffee", 3 / 8)]
+    assert rows(chart, "name", "value") == [("tea", 5 / 8), ("milk", 4 / 8), ("coffee", 3 / 8)]
     assert chart.title.subtitle == "The commonest 3 of 4 items"
 
 
@@ -101,12 +101,53 @@ def test_the_scatter_leaves_out_rules_that_hold_nowhere():
 
 
 def test_the_heat_map_holds_each_pair_once_with_its_lift():
-    chart = plot.pair_heatmap(BASKETS, ["tea", "coffee", "lemon", "tea"])
+    chart = plot.pair_heatmap(BASKETS, ["tea", "coffee", "lemon", "tea"], chance="independent")
     assert rows(chart, "pair", "lift") == [
         ("tea + coffee", "0"),
         ("tea + lemon", "1.6"),
         ("coffee + lemon", "0"),
     ]
+
+
+def test_the_heat_map_fades_what_may_be_luck():
+    baskets = [
+        [drink, extra, "bag"][:size]
+        for drink in ("tea", "cola")
+        for extra in ("bun", "jam", "pie")
+        for size in (2, 3)
+    ]
+    shades = {
+        pair: rest
+        for pair, *rest in rows(
+            plot.pair_heatmap(baskets * 20, ["tea", "cola", "bun"]), "pair", "verdict", "shade"
+        )
+    }
+    assert shades["tea + cola"] == ["apart", 1]
+    assert shades["tea + bun"][0] == "may be luck"
+    assert shades["tea + bun"][1] < 0.25
+
+
+def test_an_oncoprint_is_a_staircase_with_tracks():
+    tumours = pannier.Transactions.from_baskets([["EGFR"], ["KRAS"], [], ["KRAS", "EGFR"], ["KRAS"]])
+    chart = plot.oncoprint(
+        tumours.with_attributes({"smoker": ["no", "yes", "no", "yes", "yes"]}), ["EGFR", "KRAS"]
+    )
+    assert [row for row in rows(chart, "item", "from", "to", "shade") if row[3]] == [
+        ("KRAS", 0, 3, 1),
+        ("EGFR", 0, 1, 1),
+        ("EGFR", 3, 4, 1),
+    ]
+    assert rows(chart, "value", "from", "to") == [("smoker: yes", 0, 3), ("smoker: no", 3, 4)]
+    many = plot.oncoprint(
+        pannier.Transactions.from_baskets(COINS * 9).with_attributes({"age": range(3600)}), "heads"
+    )
+    assert rows(many, "shade") == [0.5]
+    assert rows(many, "value") == ["age: up to 1799.5", "age: over 1799.5"]
+
+
+def test_a_long_name_keeps_its_end():
+    (lines,) = rows(plot.item_frequencies([["word " * 200 + "red"]]), "lines")
+    assert (lines.count("\n"), lines[-3:]) == (8, "red")
 
 
 def test_the_heat_map_skips_values_of_one_column(tmp_path):
@@ -189,6 +230,9 @@ def test_empty_data_gives_a_message(chart, message, data):
         (lambda: plot.itemset_counts(mined("association")), "Use rule_graph"),
         (lambda: plot.itemset_counts(mined("itemsets").drop("count")), "needs the column 'count'"),
         (lambda: plot.rule_graph(mined("itemsets")), "Use itemset_counts"),
+        (lambda: plot.oncoprint(BASKETS, []), "from 1 to 50"),
+        (lambda: plot.group_shares(mined("itemsets").with_columns(other_support=0)), "what compare found"),
+        (lambda: plot.against_chance(mined("dissociation")), "what discover"),
         (lambda: plot.rule_graph(), "at least one result"),
         (lambda: plot.rule_graph(BASKETS), "not list"),
         (lambda: plot.chart_of(pl.DataFrame({"a": [1]})), "not a result"),

@@ -4,14 +4,15 @@ import html
 import json
 import random
 import re
+from itertools import combinations
 from pathlib import Path
 
 import altair as alt
+import polars as pl
 import pytest
 
 import pannier
-from pannier import InputError, TooManyResults
-from pannier.reporting import findings
+from pannier import InputError
 
 SHOP = Path(__file__).parents[2] / "examples" / "shop.csv"
 MEALS = ([["chips", "salsa"]] * 20 + [["chips", "dip"]] * 20 + [["gin", "tonic"]] * 30 + [["tea"]] * 49) + [
@@ -47,6 +48,10 @@ class Page:
     def __init__(self, path):
         self.size, self.source = path.stat().st_size, path.read_text(encoding="utf-8")
         self.body = self.source[: self.source.index("<script>")]
+        self.partners = {
+            each["name"]: each
+            for each in json.loads(re.search('id="partners">(.*?)</script>', self.source)[1])
+        }
         self.charts = json.loads(re.search('id="charts">(.*?)</script>', self.source)[1])
 
     def section(self, name):
@@ -54,7 +59,7 @@ class Page:
 
     def _cells(self, name):
         table = re.search(f'id="{name}-table".*?</table>', self.body, re.DOTALL)
-        return re.findall(r"<tr>\s*<td[^>]*>(.*?)</td>", table[0]) if table else []
+        return re.findall(r"<tr>\s*<td[^>]*>(.*?)(?: <small>|</td>)", table[0]) if table else []
 
     def sentences(self, name):
         return [text_of(cell) for cell in self._cells(name)]
@@ -78,36 +83,26 @@ def noise():
 
 
 def test_each_kind_of_pattern_is_a_sentence(page_of):
-    page = page_of(MEALS)
-    assert (
-        page.sentences("together")[0]
-        == "Of the transactions with tonic, all also have gin, against 26% overall."
-    )
-    assert page.sentences("several") == [
-        "Of the transactions with chips, all also have dip or salsa, against 33% overall."
-    ]
-    assert any(sentence.startswith("chips and gin never meet, ") for sentence in page.sentences("apart"))
-    assert "Unproven" not in page.body
-    assert "given" not in page.section("thresholds").split("pannier report")[1]
+    page = page_of(MEALS, chance="independent")
+    assert page.sentences("together")[0] == "gin and tonic go together."
+    assert page.sentences("several") == ["chips comes with dip or salsa."]
+    assert "chips, tea and tonic never meet." in page.sentences("apart")
+    assert "All 15 pairs of 6 items were examined" in page.section("method")
 
 
 def test_the_charts_are_valid_vega_lite(page_of):
     charts = page_of(LIKELY_MEALS).charts
-    assert {"items", "curve", "pairs", "distribution", "together-scatter", "several-graph"} <= set(charts)
+    assert set(charts) == {"items", "pairs", "together", "several", "apart"}
     for spec in charts.values():
         alt.LayerChart.validate(spec)
 
 
 @pytest.mark.compiled
-def test_the_planted_patterns_lead_the_example(page_of):
-    page = page_of(pannier.read(SHOP))
-    together = [
-        {"spaghetti", "tomato sauce", "parmesan"},
-        {"burger buns", "beef patties"},
-        {"gin", "tonic water", "limes"},
-    ]
-    assert all(any(items <= planted for planted in together) for items in page.items("together")[:8])
-    assert set().union(*together) <= set().union(*page.items("together"))
+def test_the_page_has_the_rows_of_discover(page_of):
+    page, found = page_of(shop := pannier.read(SHOP)), pannier.discover(shop)
+    rows = [*page.items("together"), *page.items("several"), *page.items("apart")]
+    assert rows == [{*given, *items} for given, items in found.select("given", "items").rows()]
+    assert {"gin", "tonic water", "limes"} in page.items("together")
     assert sorted(map(sorted, page.items("several"))) == [
         ["brie", "cheddar", "crackers", "hummus"],
         ["guacamole", "salsa", "tortilla chips"],
@@ -118,44 +113,52 @@ def test_the_planted_patterns_lead_the_example(page_of):
         ["cola", "diet cola"],
         ["oat milk", "whole milk"],
     ]
-    assert "Only the best 50 of" in page.section("together")
     assert "<title>Patterns in shop.csv</title>" in page.body
     assert str(SHOP.parent) not in page.source
+
+
+def test_any_item_can_be_looked_up(page_of):
+    salsa = page_of(MEALS, chance="independent").partners["salsa"]
+    assert (salsa["count"], salsa["together"], salsa["several"]) == (
+        "20",
+        [["chips", "20", "6.7"]],
+        [["dip", "chips"]],
+    )
+    assert ["tea", "0", "8.3"] in salsa["apart"]
 
 
 @pytest.mark.parametrize("minimum", [{"min_count": 30}, {"min_support": 0.25}])
 def test_a_minimum_is_obeyed_and_shown(page_of, minimum):
     page = page_of(MEALS, **minimum)
-    assert page.items("together") == [{"gin", "tonic"}] * 2
-    assert "--min-count 30 (25%) given" in page.section("thresholds")
-    assert "No item has such alternatives at these thresholds. Try a lower" in page.section("several")
+    assert page.items("together") == [{"gin", "tonic"}]
+    assert "Minimum count 30 (25%)" in page.section("method")
 
 
 def test_a_confidence_is_obeyed_and_shown(page_of):
-    page = page_of(MEALS, min_confidence=1)
-    assert [", all also have" in sentence for sentence in page.sentences("together")] == [True] * 3
-    assert "100% given" in page.section("thresholds")
+    assert page_of(LIKELY_MEALS, min_confidence=0.85).items("several") == [{"chips", "dip", "salsa"}]
+    page = page_of(LIKELY_MEALS, min_confidence=0.95)
+    assert "meets the thresholds that were given" in page.section("several")
+    assert "Minimum confidence 95%" in page.section("method")
 
 
-@pytest.mark.parametrize(
-    "data", [MEALS[:40] + MEALS[-80:-70] + MEALS[-40:], LIKELY_MEALS], ids=["certain", "uncertain"]
-)
-def test_a_join_threshold_is_obeyed_and_shown(page_of, data):
-    assert {"gin", "tea"} in page_of(data, max_join_count=1).items("apart")
+def test_a_join_threshold_is_obeyed_and_shown(page_of):
+    data = [["gin"], ["tea"]] * 50 + [["gin", "tea"]]
+    assert page_of(data, max_join_count=1).items("apart") == [{"gin", "tea"}]
     page = page_of(data, max_join=0)
-    assert {"gin", "tea"} not in page.items("apart")
-    assert {"chips", "tea"} in page.items("apart")
-    assert "--max-join-count 0 (0%) given" in page.section("thresholds")
+    assert page.items("apart") == []
+    assert "stay apart 0" in page.section("method")
 
 
-def test_a_probability_is_obeyed_and_shown(page_of):
+def test_the_probability_of_a_rule_is_obeyed_and_shown(page_of):
     # Gin and tonic meet 24.3 times in expectation, and chips meet each dip 16.2 times.
     sure = page_of(LIKELY_MEALS, min_count=16, min_probability=0.99)
-    assert sure.items("itemsets") == [{"gin", "tonic"}]
-    assert "the counts --min-probability 99% given" in sure.section("thresholds")
-    lax = page_of(LIKELY_MEALS, min_count=17, min_probability=0.2)
-    assert len(lax.items("itemsets")) == 3
-    assert "except apart" in lax.section("thresholds")
+    assert sure.items("together") == [{"gin", "tonic"}]
+    assert "probability of holding 99%" in sure.section("method")
+    rule = pl.DataFrame({"antecedent": [["salsa"]], "consequent": [["chips"]]})
+    holds = pannier.add_probability(rule, LIKELY_MEALS, min_count=16, min_confidence=0.8)["rule_probability"][
+        0
+    ]
+    assert f" {holds:.0%} " in page_of(LIKELY_MEALS, min_count=16, min_confidence=0.8).section("together")
 
 
 @pytest.mark.parametrize(
@@ -167,7 +170,7 @@ def test_a_probability_is_obeyed_and_shown(page_of):
         ({"min_confidence": 1.5}, "between 0 and 1"),
         ({"min_probability": "high"}, "must be a number"),
         ({"max_join": -1}, "at least 0"),
-        ({"min_count": 5, "max_join_count": 5}, "must lie below the minimum"),
+        ({"strata": "site"}, "no attributes"),
         ({"threads": 0}, "threads"),
     ],
 )
@@ -185,56 +188,39 @@ def test_a_bad_path_is_refused(name, message, tmp_path):
         pannier.report(MEALS, tmp_path / name)
 
 
-def test_too_low_a_minimum_says_what_to_do(page_of, monkeypatch):
-    monkeypatch.setattr(findings, "_MOST_CANDIDATES", 2)
-    with pytest.raises(TooManyResults, match="Raise min_support or min_count, or leave it out"):
-        page_of(MEALS, min_count=1)
-
-
-def test_too_many_rules_with_three_alternatives_leave_those_with_two(page_of, monkeypatch):
-    data = [["chips", dip] for dip in ("salsa", "dip", "aioli")] * 20 + [["tea"]] * 200
-    assert page_of(data).items("several") == [{"chips", "salsa", "dip", "aioli"}]
-    monkeypatch.setattr(findings, "_MOST_WITH_THREE_ALTERNATIVES", 1)
-    assert [len(items) for items in page_of(data).items("several")] == [3]
-
-
-@pytest.mark.parametrize("data", [[], [[], []], [["tea"]], [[7]], [{"tea": 0.01}]], ids=str)
-def test_data_without_patterns_says_so_and_what_to_try(page_of, data):
+@pytest.mark.parametrize(
+    "data", [[], [[], []], [["tea"]], [[7]], [{"tea": 0.01}], [[1, 2], [3]] * 2], ids=str
+)
+def test_little_data_has_no_findings_and_says_why(page_of, data):
     page = page_of(data)
-    assert "too few transactions" in page.section("overview")
-    for name in ("together", "several", "apart"):
-        assert page.sentences(name) == []
-        assert "at these thresholds. Try a lower --min-count" in page.section(name)
-
-
-def test_tiny_data_is_described_untested(page_of):
-    page = page_of([[1, 2], [1, 2], [3], [3]])
-    assert sorted(page.sentences("apart")) == [
-        f"{n} and 3 never meet, where chance would give 1.0." for n in (1, 2)
-    ]
-    assert "luck explains" not in page.body
+    assert "only the plainest pattern could be told from luck" in page.section("overview")
+    assert [page.sentences(name) for name in ("together", "several", "apart")] == [[]] * 3
 
 
 @pytest.mark.parametrize("chance", [1, 0.9])
-def test_noise_gives_only_a_few_leads_marked_unproven(page_of, chance):
+def test_noise_shows_no_finding(page_of, chance):
     page = page_of([dict.fromkeys(basket, chance) for basket in noise()])
-    for name in ("together", "several", "apart"):
-        assert 0 < len(page.sentences(name)) <= 10
-        assert "Unproven." in page.section(name)
-        assert "luck explains" not in page.section(name)
-    assert page.section("overview").count("unproven") == 3
+    assert "No findings. Nothing differs from chance" in page.section("overview")
+    assert set(page.charts) == {"items"}
+    assert not any(item[kind] for item in page.partners.values() for kind in ("together", "several", "apart"))
 
 
-def test_common_uncertain_items_are_apart_though_they_meet_more_than_the_minimum(page_of):
-    page = page_of([{"cat": 0.9, "dog": 0.1}, {"cat": 0.1, "dog": 0.9}] * 100)
-    assert page.sentences("apart") == ["cat and dog meet 18.0 times, where chance would give 50.0."]
-    assert "Unproven" not in page.section("apart")
+def test_what_sizes_explain_is_said(page_of):
+    overview = page_of(50 * [*combinations("abcd", 2)]).section("overview")
+    assert "sizes of the transactions alone" in overview
+    assert "--chance independent" in overview
 
 
-def test_uncertain_itemsets_say_how_sure_they_are(page_of):
-    page, counts = page_of(LIKELY_MEALS), pannier.support_distribution(LIKELY_MEALS, ["gin", "tonic"])
-    assert f"gin and tonic 24.3 20% 6.3 {counts.count_at(0.95)} " in page.section("together")
-    assert page.body.count('<button type="button" data-histogram') == len(page.items("itemsets")) == 3
+def test_strata_units_and_groups(page_of):
+    columns = {"site": [meal[0] == "gin" for meal in MEALS], "home": range(120)}
+    data = pannier.Transactions.from_baskets(MEALS).with_attributes(columns)
+    page = page_of(data, strata="site", unit="home")
+    assert {"gin", "tonic"} not in page.items("together")
+    assert "of the same site. Transactions of one home" in page.section("method")
+    assert "Units" in page.section("together")
+    compared = page_of(data, by="site")
+    assert "true has more of tonic." in compared.sentences("compare")
+    assert "compare" in compared.charts
 
 
 def test_values_of_one_column_are_not_apart(page_of, tmp_path):
@@ -247,22 +233,8 @@ def test_values_of_one_column_are_not_apart(page_of, tmp_path):
 
 
 @pytest.mark.compiled
-def test_dense_data_gets_a_minimum_that_few_pairs_reach(page_of):
-    draw = random.Random(0)
-    data = [[item for item in range(70) if draw.random() < 0.5] for _ in range(200)]
-    count = int(re.search(r"--min-count (\d+)", page_of(data).section("thresholds"))[1])
-    pairs = [
-        len(pannier.frequent_itemsets(data, min_count=n, min_size=2, max_size=2)) for n in (count, count - 1)
-    ]
-    assert pairs[0] <= 1000 < pairs[1]
-
-
-@pytest.mark.compiled
 @pytest.mark.parametrize("name", PUBLIC_FILES)
-def test_every_public_file_gives_a_small_report_with_patterns(page_of, real_data, name):
+def test_every_public_file_gives_a_small_report(page_of, real_data, name):
     page = page_of(pannier.read(real_data / name, **PUBLIC_FILES[name]))
     assert page.size < 5_000_000
-    assert page.sentences("itemsets")
-    assert page.sentences("apart")
-    for section in ("together", "several"):
-        assert page.sentences(section) or "Try a lower" in page.section(section)
+    assert page.sentences("together") or page.sentences("apart") or "No findings." in page.section("overview")

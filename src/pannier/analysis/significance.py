@@ -5,7 +5,6 @@ import polars as pl
 
 from pannier.analysis.patterns import saved_patterns
 from pannier.chance.null import ChanceName
-from pannier.chance.testing import at_expected_margins
 from pannier.data.transactions import Data, as_transactions
 from pannier.execution.job import Job
 from pannier.ingest.table import Columns
@@ -48,6 +47,6 @@ def add_significance(
             counter = saved.counter(looks_back=True)
             left = counter.count(saved.itemsets, np.arange(len(result))).count
             right = counter.count_any(saved.itemsets, saved.last_side[:-1], saved.last_side[1:])
-            expected = at_expected_margins(found, left, right)
+            expected = tester.expected(found, left, right)
     measures = {"chance_count": tidy(expected), "p_value": np.exp(-found.surprise)}
     return result.with_columns(**measures, **unit_measures(tester.null, found.units))

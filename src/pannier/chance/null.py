@@ -35,7 +35,7 @@ class Null:
         chance: ChanceName,
         strata: Columns | None = None,
         unit: Columns | None = None,
-    ) -> "Null":
+    ) -> Null:
         if not isinstance(chance, str) or chance not in _KINDS:
             raise InputError(
                 f"{option('chance')} must be one of {listed(get_args(ChanceName))}, not {quoted(chance)}"

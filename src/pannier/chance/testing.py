@@ -17,7 +17,7 @@ from pannier.execution.workspace import Batch
 from pannier.kernels.chance.bitmaps import Events
 from pannier.kernels.chance.interaction import fill_interactions
 from pannier.kernels.chance.pairs import PairQuery, mine_pairs
-from pannier.kernels.chance.testing import UNKNOWN, Outcome, Tester, run_tests
+from pannier.kernels.chance.testing import UNKNOWN, Outcome, Tester, rescaled, run_tests
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of
 
 Event = Sequence[Sequence[int]]
@@ -44,7 +44,7 @@ class Chance:
         *,
         only_pairs: bool = False,
         groups: Ints | None = None,
-    ) -> "Chance":
+    ) -> Chance:
         """For `only_pairs` whose joins are known, the simpler kinds of chance fetch no rows."""
         with_rows = not only_pairs or needs_rows(data, null)
         data = data.collect() if with_rows else data
@@ -71,6 +71,12 @@ class Chance:
 
         self.job.map(run, range(0, patterns, step), "Testing")
         return Outcome(*found.T)
+
+    def expected(self, outcome: Outcome, left: Array, right: Array) -> Reals:
+        """The chance counts for sides of these counts. Those of a few possible worlds differ a little."""
+        if not self.data.is_uncertain:
+            return np.asarray(outcome.chance)
+        return np.asarray(rescaled(outcome, left * right / len(self.data)))
 
     def interactions(self, events: Events) -> Reals:
         """For each two patterns, of which the first counts some transactions: is the tie closer there?"""
@@ -129,9 +135,3 @@ def rule_events(ranks: Ints, offsets: Longs, alternatives: Longs) -> Events:
 def family_events(families: Iterable[Sequence[int]]) -> Events:
     """The same for sets of ranks, whose joins are those of each with any commoner one."""
     return events_of([[], *([[rank]] for rank in sorted(family, reverse=True))] for family in families)
-
-
-def at_expected_margins(outcome: Outcome, left: Reals, right: Reals) -> Reals:
-    """The chance counts for sides of these expected counts. Those in a few worlds differ a little."""
-    chance: Reals = outcome.chance * (left * right / np.maximum(outcome.margins, 1e-300))
-    return chance

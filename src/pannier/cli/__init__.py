@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
+lazy from pannier.cli.app import run
+
 BAD_INPUT, OVER_LIMIT, INTERRUPTED = 2, 3, 130
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
@@ -29,8 +31,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, _interrupt_once)
     try:
-        from pannier.cli.app import run
-
         status = run(sys.argv[1:] if arguments is None else list(arguments))
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -7,19 +7,22 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import polars as pl
+lazy from distributed import Client
 
 import pannier
 from pannier.cli.options import CHOOSING, READING
 from pannier.cli.waiting import interruptibly, killed_by_ctrl_c
 from pannier.cli.wording import say
 from pannier.model.errors import InputError
-
-if TYPE_CHECKING:
-    import polars as pl
-    from distributed import Client
+lazy from pannier.cli.table import show_findings, show_table
+lazy from pannier.cluster import connect, local_cluster
+lazy from pannier.io.atomic import replacing
+lazy from pannier.io.results.files import SUFFIXES, check_output, write, write_csv
+lazy from pannier.model.text import counted
 
 STANDARD_STREAM = "-"
 CHART_SUFFIXES = (".png", ".svg", ".html")
@@ -33,7 +36,7 @@ class Source:
     reading: dict[str, Any]
 
     @classmethod
-    def taken_from(cls, settings: dict[str, Any]) -> "Source":
+    def taken_from(cls, settings: dict[str, Any]) -> Source:
         """Remove FILE and its options from a command's settings."""
         reading = {option.name: settings.pop(option.name) for option in READING + CHOOSING if option.name}
         for switch in [name for name in reading if name.startswith("no_")]:
@@ -54,7 +57,7 @@ class Source:
         """Every file that is read."""
         return [self.path, *(self.reading[name] for name in self.reading if name.endswith("_table"))]
 
-    def load(self, *, remark: str | None = "") -> "pannier.Transactions":
+    def load(self, *, remark: str | None = "") -> pannier.Transactions:
         """Read the data, and say how in one line that ends in `remark`. With None, say nothing."""
         reading = dict(self.reading)
         client = _client(reading.pop("scheduler", None), reading.pop("workers", None))
@@ -71,11 +74,10 @@ def _is_made(name: str, keep: tuple[str, ...]) -> bool:
     )
 
 
-def _client(scheduler: str | None, workers: int | None) -> "Client | None":
+def _client(scheduler: str | None, workers: int | None) -> Client | None:
     """The client of the cluster that was asked for, which is closed when the command ends."""
     if scheduler is None and workers is None:
         return None
-    from pannier.cluster import connect, local_cluster
 
     cluster = local_cluster(workers) if workers is not None else connect(str(scheduler))
     return click.get_current_context().with_resource(cluster)
@@ -86,7 +88,7 @@ def given(settings: dict[str, Any]) -> dict[str, Any]:
     return {keyword: value for keyword, value in settings.items() if value is not None and value != ()}
 
 
-def typed_like(data: "pannier.Transactions", items: tuple[str, ...]) -> list[str | int] | None:
+def typed_like(data: pannier.Transactions, items: tuple[str, ...]) -> list[str | int] | None:
     """Items from the command line, where all is text, as integers if that is what the data has."""
     is_numbered = data.catalog.labels.dtype.is_integer()
     return [
@@ -96,7 +98,6 @@ def typed_like(data: "pannier.Transactions", items: tuple[str, ...]) -> list[str
 
 def check_target(path: str | None, *inputs: str, suffixes: tuple[str, ...] | None = None) -> None:
     """Refuse a path that cannot be written, before any work is done. By default it is for a table."""
-    from pannier.io.results.files import SUFFIXES, check_output
 
     if path is not None and (suffixes or path != STANDARD_STREAM):
         check_output(path, inputs, suffixes or SUFFIXES)
@@ -107,15 +108,11 @@ def goes_to_terminal(output: str | None) -> bool:
     return output is None and sys.stdout.isatty()
 
 
-def deliver(result: "pl.DataFrame", output: str | None, noun: str) -> None:
+def deliver(result: pl.DataFrame, output: str | None, noun: str) -> None:
     """Write a result to the file, the terminal or the pipe. `noun` says what one row is."""
-    from pannier.io.results.files import write, write_csv
-    from pannier.model.text import counted
 
     total = counted(len(result), noun)
     if goes_to_terminal(output):
-        from pannier.cli.table import show_findings, show_table
-
         if "finding" in result.columns:
             show_findings(result)
         elif len(result):
@@ -130,7 +127,6 @@ def deliver(result: "pl.DataFrame", output: str | None, noun: str) -> None:
 
 def deliver_drawing(draw: Callable[[Path], None], path: str, noun: str) -> None:
     """Have `draw` write a chart or a page. It works on a copy elsewhere, which Ctrl-C may abandon."""
-    from pannier.io.atomic import replacing
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         draft = Path(folder, Path(path).name)

@@ -13,6 +13,7 @@ from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say
 from pannier.model.errors import InputError
 from pannier.model.mentions import flag_of
+lazy from pannier import datasets
 
 _EXAMPLES = {
     "bernecker-1": "bernecker_figure_1",
@@ -69,8 +70,7 @@ def generate(output: str | None, seed: int, **settings: Any) -> None:
 
 def _make(
     source: Source, is_named: bool, seed: int, settings: dict[str, Any]
-) -> "tuple[pannier.Transactions, list[pannier.datasets.Planted]]":
-    from pannier import datasets
+) -> tuple[pannier.Transactions, list[pannier.datasets.Planted]]:
 
     if source.path == "shop":
         return datasets.generate_shop(**settings, seed=seed), list(datasets.SHOP_PATTERNS)

@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy import numpy as np
+lazy import polars as pl
 
 import pannier
 from pannier.cli.command import command
@@ -21,6 +23,10 @@ from pannier.cli.files import (
 from pannier.cli.options import CHANCE, FILE, READING_SECTION, option, options
 from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say
+lazy from pannier.cli.histogram import show_histogram
+lazy from pannier.cli.table import show_table
+lazy from pannier.model.text import counted
+lazy from pannier.model.thresholds import count_threshold
 
 _COMMONEST = 10
 _LEVEL = 0.95
@@ -33,10 +39,6 @@ _LEVEL = 0.95
 )
 def info(output: str | None, **settings: Any) -> None:
     """How a file is read, what it holds, and its commonest items."""
-    import polars as pl
-
-    from pannier.cli.table import show_table
-    from pannier.model.text import counted
 
     source = Source.taken_from(settings)
     check_target(output, *source.paths)
@@ -72,11 +74,6 @@ def distribution(
     A terminal shows bars. A pipe or a file gets each possible count, its probability, and that of at least so
     many.
     """
-    import numpy as np
-    import polars as pl
-
-    from pannier.cli.histogram import show_histogram
-    from pannier.model.thresholds import count_threshold
 
     source = Source.taken_from(settings)
     check_target(output, *source.paths)

@@ -1,10 +1,11 @@
 """The commands that find patterns."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
+lazy import polars as pl
 
 import pannier
 from pannier.cli.command import Command
@@ -14,9 +15,8 @@ from pannier.cli.values import FRACTION, FRACTION_OR_NONE, NUMBER_OR_NONE
 from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say, spell_changes
 from pannier.model.mentions import as_typed, flag_of, for_command
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from pannier.analysis.advice import advise
+lazy from pannier.analysis.explaining import why_nothing
 
 _SIGNIFICANCE = 0.05
 _WHOLE_RULE = (
@@ -208,7 +208,7 @@ def groups(**settings: Any) -> None:
     Such as the genes of a pathway. Give --min-support or --min-count. --plot draws the first group.
     """
 
-    def draw(result: "pl.DataFrame", data: "pannier.Transactions") -> Any:
+    def draw(result: pl.DataFrame, data: pannier.Transactions) -> Any:
         return (
             pannier.plot.oncoprint(data, result["items"][0]) if len(result) else pannier.plot.chart_of(result)
         )
@@ -221,10 +221,10 @@ def _mine(
     noun: str,
     settings: dict[str, Any],
     *,
-    draw: Callable[["pl.DataFrame", "pannier.Transactions"], Any] = lambda result, _: pannier.plot.chart_of(
+    draw: Callable[[pl.DataFrame, pannier.Transactions], Any] = lambda result, _: pannier.plot.chart_of(
         result
     ),
-) -> "pl.DataFrame":
+) -> pl.DataFrame:
     source, output, plot = Source.taken_from(settings), settings.pop("output"), settings.pop("plot")
     measures, with_probability = settings.pop("measure", ()), settings.pop("rule_probability", False)
     check_target(output, *source.paths)
@@ -234,7 +234,7 @@ def _mine(
         if each.metavar == "ITEM" and each.name in settings:
             settings[each.name] = typed_like(data, settings[each.name])
 
-    def mine() -> "pl.DataFrame":
+    def mine() -> pl.DataFrame:
         result: pl.DataFrame = getattr(pannier, function)(data, **settings)
         result = pannier.add_measures(result, *measures) if measures else result
         if with_probability:
@@ -262,9 +262,7 @@ def _in_force(settings: dict[str, Any]) -> str:
     return " ".join(shown)
 
 
-def _advice(function: str, data: "pannier.Transactions", settings: dict[str, Any]) -> str:
-    from pannier.analysis.advice import advise
-    from pannier.analysis.explaining import why_nothing
+def _advice(function: str, data: pannier.Transactions, settings: dict[str, Any]) -> str:
 
     miner, context = getattr(pannier, function), click.get_current_context()
     if is_tested := settings.get("max_p") not in (None, 1):

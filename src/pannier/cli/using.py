@@ -1,6 +1,8 @@
 """The commands that apply a saved result to data."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import polars as pl
 
 import pannier
 from pannier.cli.command import command
@@ -9,9 +11,9 @@ from pannier.cli.options import CHANCE, FILE, READING_SECTION, RESULT, option, o
 from pannier.cli.waiting import interruptibly
 from pannier.cli.wording import say
 from pannier.model.errors import InputError
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from pannier.model.results import kind_of
+lazy from pannier.model.text import counted, to_text
+lazy from pannier.model.thresholds import whole
 
 _SAVE_RULES = "pannier rules shop.csv --min-support 2% -o rules.csv"
 _SECTIONS = {"Output": options("output threads progress"), **READING_SECTION}
@@ -48,9 +50,6 @@ def supporting(result: str, row: int, output: str | None, **settings: Any) -> No
     Each comes with the chance that the pattern holds in it. For items that stay apart, these are the
     exceptions.
     """
-    from pannier.model.results import kind_of
-    from pannier.model.text import counted, to_text
-    from pannier.model.thresholds import whole
 
     source = Source.taken_from(settings)
     patterns = _saved(result, source, output)
@@ -99,9 +98,8 @@ def recommend(result: str, output: str | None, evaluate: bool, seed: int, **sett
     return None
 
 
-def _saved(path: str, source: Source, output: str | None) -> "pl.DataFrame":
+def _saved(path: str, source: Source, output: str | None) -> pl.DataFrame:
     """The result at `path`, once it is clear that the output will spare both inputs."""
-    from pannier.model.results import kind_of
 
     if path == source.path == STANDARD_STREAM:
         raise InputError("Only one of FILE and RESULT can be standard input")

@@ -20,7 +20,7 @@ class Number(click.ParamType):  # type: ignore[type-arg]
         try:
             # In decimals, 7% is exactly what 0.07 is.
             number = float(Decimal(text[:-1]) / 100 if is_percentage else Decimal(text))
-        except (InvalidOperation, ArithmeticError, ValueError):
+        except InvalidOperation, ArithmeticError, ValueError:
             forms = "a fraction such as 0.02 or 2%" if self._percent else "a number"
             self.fail(f"{text!r} is not {forms}{', or none' if self._none else ''}.", param, ctx)
         return int(number) if number.is_integer() and abs(number) < 2**63 else number

@@ -5,14 +5,11 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 _HEARTBEAT = 0.05
 
 
-def interruptibly(work: Callable[[], Result]) -> Result:
+def interruptibly[Result](work: Callable[[], Result]) -> Result:
     """Do `work` on another thread. Ctrl-C abandons it as it is, so it must not write a user's file."""
     outcome: Future[Result] = Future()
 

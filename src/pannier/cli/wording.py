@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Mapping
 
 from pannier.model.mentions import as_typed, flag_of
+lazy from pannier.model.text import printable
 
 
 def spell_changes(changes: Mapping[str, object]) -> str:
@@ -17,7 +18,6 @@ def spell_changes(changes: Mapping[str, object]) -> str:
 
 def say(*lines: str) -> None:
     """Print on standard error. Whatever the lines quote cannot steer the terminal."""
-    from pannier.model.text import printable
 
     for line in map(printable, lines):
         if sys.stderr.isatty():  # a terminal would break the line within a word

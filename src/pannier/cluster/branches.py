@@ -51,7 +51,7 @@ class _Partwise:
     def additive(self) -> Branches:
         return self
 
-    def sent(self, kernel: Kernel, arguments: tuple[Any, ...]) -> "list[Future[Parcel]]":
+    def sent(self, kernel: Kernel, arguments: tuple[Any, ...]) -> list[Future[Parcel]]:
         """The arguments can be large, so each is sent once for all the pieces, and searches, that use it."""
         with self._lock:
             search = self._searches.setdefault(
@@ -68,7 +68,7 @@ class _Shuffled:
     """Each branch whole on one worker. The shuffle waits until a search says which branches it needs."""
 
     is_remote = True
-    _shelf: "Future[Parcel]"
+    _shelf: Future[Parcel]
 
     def __init__(self, spread: _Partwise) -> None:
         self._spread, self._tasks, self._scope = spread, spread.tasks, spread.scope

@@ -51,7 +51,7 @@ class Unranked(NamedTuple):
 class Ranked(NamedTuple):
     """The parts, and what the client knows of them."""
 
-    parts: "list[Future[Part]]"
+    parts: list[Future[Part]]
     firsts: Longs
     """The number of each part's first transaction, and then N."""
     catalog: Catalog
@@ -69,7 +69,7 @@ def unranked(contents: Contents) -> Unranked:
     return Unranked(Part(pack(rows), contents.ids), pl.DataFrame(items), summary, contents.attributes)
 
 
-def ranked(tasks: Tasks, parts: "list[Future[Unranked]]", summary: Summary) -> Ranked:
+def ranked(tasks: Tasks, parts: list[Future[Unranked]], summary: Summary) -> Ranked:
     """Rank the items across the parts, which are then released. Their figures complete the summary."""
     totals = tasks.fold(_add_items, [tasks.submit(getattr, each, "items") for each in parts])
     *known, items = tasks.results(

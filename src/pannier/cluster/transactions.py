@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from itertools import chain, pairwise
-from typing import Any, NoReturn, Self, TypeVar
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import polars as pl
@@ -26,8 +26,6 @@ from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.summary import Summary
 
-Result = TypeVar("Result")
-
 
 class ClusterTransactions(Transactions):
     """Transactions on a cluster. The client holds only the items, their counts and the attributes.
@@ -47,7 +45,7 @@ class ClusterTransactions(Transactions):
     def __init__(
         self,
         client: Client,
-        parts: "list[Future[Part]]",
+        parts: list[Future[Part]],
         firsts: Longs,
         catalog: Catalog,
         summary: Summary,
@@ -156,7 +154,7 @@ def _ids_at(part: Part, numbers: Parcel) -> pl.Series | None:
 
 
 @map_parts.register
-def _map_parts(
+def _map_parts[Result](
     data: ClusterTransactions,
     job: Job,
     function: Callable[[Rows, Workspace], Result],

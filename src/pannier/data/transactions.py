@@ -26,6 +26,7 @@ from pannier.model.errors import InputError, warn
 from pannier.model.limits import reporting_memory
 from pannier.model.summary import Summary
 from pannier.model.text import counted, listed
+lazy from pannier.data.regrouping import regrouped  # reading alone does without Numba
 
 
 class Transactions:
@@ -52,7 +53,7 @@ class Transactions:
 
     @classmethod
     @reporting_memory("these baskets")
-    def from_baskets(cls, baskets: Iterable[Any]) -> "Transactions":
+    def from_baskets(cls, baskets: Iterable[Any]) -> Transactions:
         """From baskets, each an iterable of items or a mapping from item to probability, or a list column.
 
         An item that repeats counts once. None, NaN and blank text are padding, not items.
@@ -74,7 +75,7 @@ class Transactions:
         repeats: Repeats = "max",
         keep: Columns = (),
         ignore: Items = (),
-    ) -> "Transactions":
+    ) -> Transactions:
         """From a Polars, pandas or Arrow frame with one row per transaction and item.
 
         `transaction` is one column or several. Rows that repeat an item within a transaction keep the
@@ -105,7 +106,7 @@ class Transactions:
     @reporting_memory("this matrix")
     def from_matrix(
         cls, matrix: Any, *, items: Iterable[Any] | None = None, transaction: Columns | None = None
-    ) -> "Transactions":
+    ) -> Transactions:
         """From a frame, NumPy array or SciPy sparse matrix with one column per item.
 
         Cells are 0 or 1, booleans or probabilities, and an empty one is absent. `items` names the columns
@@ -120,7 +121,7 @@ class Transactions:
     @reporting_memory("this frame")
     def from_records(
         cls, frame: Any, *, transaction: Columns | None = None, bins: int | bool | None = None
-    ) -> "Transactions":
+    ) -> Transactions:
         """From a frame of categorical columns. Each cell that is not empty gives the item `column=value`.
 
         `bins` cuts numeric columns into intervals, as in `read`.
@@ -294,7 +295,7 @@ class Transactions:
         changed._summary = replace(self._summary, notes=(*self._summary.notes, note))
         return changed
 
-    def collect(self) -> "Transactions":
+    def collect(self) -> Transactions:
         """The data in this process. Only data on a cluster has anything to fetch.
 
         >>> Transactions.from_baskets([["tea"]]).collect().items
@@ -303,7 +304,6 @@ class Transactions:
         return self
 
     def _regrouped(self, names: pl.Series, kept: Array | None = None) -> Self:
-        from pannier.data.regrouping import regrouped  # reading alone does without Numba
 
         changed = copy(self)
         changed._catalog, changed._rows = regrouped(self._catalog, self._rows, names, kept)

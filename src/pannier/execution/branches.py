@@ -54,7 +54,7 @@ class Branches(Protocol):
     def search(self, kernel: Kernel, piece: Piece, arguments: tuple[Any, ...], quota: Quota) -> Batch:
         """Called on the job's threads."""
 
-    def additive(self) -> "Branches":
+    def additive(self) -> Branches:
         """The same branches, with nothing left out, for a kernel whose counts add up across transactions."""
 
 

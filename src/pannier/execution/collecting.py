@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from pannier.model.errors import LimitExceeded, TooManyResults
 from pannier.model.memory import require_memory
 from pannier.model.mentions import option
 from pannier.model.thresholds import optional_whole
-
-Task = TypeVar("Task")
 
 # The bar steers a search, and so the order in which it sums. For the very same result on any threads, a
 # search for the top is always cut into the same pieces. They run in waves, and the bar moves only in between.
@@ -36,14 +34,14 @@ class Limit:
     advice: str
 
     @classmethod
-    def checked(cls, top: int | None, max_results: int | None, what: str, advice: str) -> "Limit":
+    def checked(cls, top: int | None, max_results: int | None, what: str, advice: str) -> Limit:
         return cls(optional_whole("top", top), optional_whole("max_results", max_results, 0), what, advice)
 
     @property
     def allowed(self) -> int:
         return UNLIMITED if self.max_results is None else self.max_results
 
-    def on_the_way(self, what: str, advice: str) -> "Limit":
+    def on_the_way(self, what: str, advice: str) -> Limit:
         """The limit on patterns that the result is made from. A low `max_results` does not lower it."""
         most = None if self.max_results is None else max(self.max_results, MAX_RESULTS)
         return Limit(None, most, what, advice)
@@ -84,7 +82,7 @@ class Collector:
             branches.is_remote,
         )
 
-    def run(
+    def run[Task](
         self, search: Callable[[Task, Quota], Batch], tasks: Sequence[Task], is_remote: bool = False
     ) -> list[Batch]:
         """One batch for each task, in order."""
@@ -100,7 +98,7 @@ class Collector:
             batches += self._raise_bar(self.map(collect, wave, is_remote, self.limit))
         return batches[::-1]
 
-    def map(
+    def map[Task](
         self, search: Callable[[Task], Batch], tasks: Sequence[Task], is_remote: bool, limit: Limit
     ) -> list[Batch]:
         """Run searches, and explain it if one goes too far."""

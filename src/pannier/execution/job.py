@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from types import TracebackType
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from pannier.execution.workspace import Workspace
 from pannier.model.blocks import thread_pool, usable_cores
 from pannier.model.errors import LimitExceeded
 from pannier.model.thresholds import optional_whole
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 MAX_RESULTS = 10_000_000
 _HEARTBEAT = 0.1
@@ -57,7 +54,7 @@ class Job:
             self._workspaces[thread] = Workspace(self.stop)
         return self._workspaces[thread]
 
-    def map(
+    def map[Task, Result](
         self, function: Callable[[Task], Result], tasks: Sequence[Task], doing: str, only_wait: bool = False
     ) -> list[Result]:
         """The results in the order of the tasks, which also start in that order.

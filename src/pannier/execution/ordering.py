@@ -7,7 +7,7 @@ keep the order in which the search met them, so the frame does not depend on the
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Generic
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ import polars as pl
 from pannier.execution.collecting import Collector
 from pannier.execution.job import Job
 from pannier.execution.keys import as_integers, descending
-from pannier.execution.workspace import Batch, Record
+from pannier.execution.workspace import Batch
 from pannier.kernels.runtime.sorting import find_buckets, move_to_buckets
 from pannier.model.arrays import Array, Ints, Reals, offsets_of, tidy
 from pannier.model.memory import require_memory
@@ -28,7 +28,7 @@ _SAMPLES_PER_BUCKET = 32
 
 
 @dataclass(frozen=True)
-class Records(Generic[Record]):
+class Records[Record: NamedTuple]:
     """How to read what a search recorded.
 
     A field named `start` is a position in the lists. One named `rows` says how many rows the record gives.

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import singledispatch
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from pannier.data.transactions import Transactions
 from pannier.execution.job import Job
 from pannier.execution.workspace import Workspace
 from pannier.model.arrays import Rows
-
-Result = TypeVar("Result")
 
 ENTRIES_IN_A_PART = 1 << 21
 
@@ -25,7 +22,7 @@ def split_rows(rows: Rows, parts: int) -> list[Rows]:
 
 
 @singledispatch
-def map_parts(
+def map_parts[Result](
     data: Transactions,
     job: Job,
     function: Callable[[Rows, Workspace], Result],

@@ -2,10 +2,9 @@
 
 import sys
 import time
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import rich.progress
+lazy from rich import progress as bars
+lazy from rich.console import Console
 
 _PATIENCE = 1.0
 
@@ -16,7 +15,7 @@ class Progress:
     def __init__(self, wanted: bool | None) -> None:
         self._wanted = wanted
         self._due = time.monotonic() + _PATIENCE
-        self._bar: rich.progress.Progress | None = None
+        self._bar: bars.Progress | None = None
 
     def show(self, doing: str, done: int, total: int) -> None:
         if self._wanted is False or time.monotonic() < self._due:
@@ -33,16 +32,14 @@ class Progress:
             self._bar.stop()
 
 
-def _open_bar() -> "rich.progress.Progress":
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+def _open_bar() -> bars.Progress:
 
     console = Console(stderr=True)
-    bar = Progress(
+    bar = bars.Progress(
         "{task.description}",
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
         console=console,
         auto_refresh=False,
         transient=console.is_terminal or console.is_jupyter,

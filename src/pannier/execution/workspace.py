@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from pannier.kernels.runtime.heap import KEY_SIZE, Key
 from pannier.kernels.runtime.scratch import TOP, OutOfScratch, clear, new_scratch
 from pannier.model.arrays import Ints, Longs, Reals
 from pannier.model.memory import require_memory
-
-Result = TypeVar("Result")
-Record = TypeVar("Record", bound=NamedTuple)
 
 _FIRST_SIZE = 3 << 20  # pages that a kernel never touches cost nothing
 _GROWTH = 4
@@ -42,7 +39,7 @@ class Batch(NamedTuple):
     paused_at: tuple[int, int] | None = None
     """The branch and the step from which the rest of the piece is still to be searched."""
 
-    def read(self, record: type[Record]) -> Record:
+    def read[Record: NamedTuple](self, record: type[Record]) -> Record:
         """The records, with a column in each field."""
         return record(*self.records.reshape(-1, len(record._fields)).T)
 
@@ -66,7 +63,7 @@ class Workspace:
         """Leave the buffers to a later job. No kernel may still be using them."""
         _spare.append(self._first)
 
-    def call(self, kernel: Callable[..., Result], *arguments: Any) -> Result:
+    def call[Result](self, kernel: Callable[..., Result], *arguments: Any) -> Result:
         """Run `kernel(*arguments, scratch)`."""
         while True:
             clear(self._scratch)

@@ -11,7 +11,7 @@ import polars as pl
 
 from pannier.chance.corrections import bonferroni, checked_level, least_surprise
 from pannier.chance.null import ChanceName, Null, described_by
-from pannier.chance.testing import Chance, Event, at_expected_margins, events_of
+from pannier.chance.testing import Chance, Event, events_of
 from pannier.data.transactions import Data, Transactions, as_transactions
 from pannier.execution.collecting import Limit
 from pannier.execution.job import MAX_RESULTS, Job
@@ -120,7 +120,7 @@ class _Groups:
         chance: ChanceName,
         strata: Columns | None,
         unit: Columns | None,
-    ) -> "_Groups":
+    ) -> _Groups:
         data = data.collect()
         own = group_labels(data, by)
         if own.has_nulls():
@@ -221,13 +221,9 @@ class _Groups:
         )
         others = tidy((counts * (np.arange(len(self.values)) != groups[:, None])).sum(axis=1))
         found = self.chances[-1].test(
-            events_of(map(self._pattern, groups.tolist(), itemsets)), upward=True, floor=np.inf
+            events_of(map(self._pattern, groups.tolist(), itemsets, strict=True)), upward=True, floor=np.inf
         )
-        expected = (
-            at_expected_margins(found, totals, sizes.astype(np.float64))
-            if self.data.is_uncertain
-            else found.chance
-        )
+        expected = self.chances[-1].expected(found, totals, sizes)
         catalog = self.data.catalog
         return (
             {"count": as_counts(catalog, own), "support": own / sizes}

@@ -32,6 +32,7 @@ def leaning(counter: Counter, data: Transactions, rows: Longs, size: int, floor:
         return np.empty((0, size), np.int32)
     nodes = np.arange(len(lattice.counts) - 1)
     totals = np.append(len(data), counter.count(Itemsets(lattice.starts[1:], lattice.ranks), nodes).count)
+    lattice.counts[0] = len(rows)
     logits = np.log((lattice.counts + 0.5) / (np.maximum(totals - lattice.counts, 0) + 0.5))
     own = np.arange(levels[size], levels[size + 1])
     cells = slice(lattice.starts[own[0]], lattice.starts[own[-1] + 1])

@@ -11,7 +11,7 @@ import polars as pl
 
 from pannier.chance.corrections import bonferroni, checked_level, least_surprise
 from pannier.chance.null import ChanceName, Null
-from pannier.chance.testing import Chance, at_expected_margins, events_of, family_events
+from pannier.chance.testing import Chance, events_of, family_events
 from pannier.data.transactions import Data, Transactions, as_transactions
 from pannier.execution.collecting import Limit
 from pannier.execution.job import MAX_RESULTS, Job
@@ -94,16 +94,17 @@ class Discovery:
     @classmethod
     def of(
         cls, job: Job, data: Transactions, null: Null, level: float, top: int, about: Array | None = None
-    ) -> "Discovery":
+    ) -> Discovery:
         """It keeps enough of the strongest pairs for `top` rows."""
         data, most = data.collect(), _CANDIDATES_FOR_A_ROW * max(top, 20)
         chance = Chance.of(job, data, null, first := _first_examined(data))
         tests = 2 * math.comb(len(data.catalog) - first, 2)
         wanted = None if about is None else np.isin(np.arange(len(data.catalog)), about)
-        drawn, avoiding = (
-            Links(chance, least_surprise(level, tests), upward=upward, wanted=wanted, most=most)
-            for upward in (True, False)
-        )
+        floor = least_surprise(level, tests)
+        drawn = every = Links(chance, floor, None, most)
+        if wanted is not None:
+            drawn = Links(chance, floor, wanted, most)
+        avoiding = Links(chance, floor, wanted, most, every)
         return cls(chance, tests, drawn, avoiding, set() if about is None else set(about.tolist()))
 
     @cached_property
@@ -137,7 +138,7 @@ class Discovery:
         frame = pl.DataFrame(columns, nan_to_null=True)
         whole = as_itemsets([row.given or row.items for row in rows])
         totals = self.counter.count(whole, np.arange(len(rows))).count
-        sentences = pl.Series(map(sentence, frame.to_dicts(), totals), dtype=pl.String)
+        sentences = pl.Series(map(sentence, frame.to_dicts(), totals, strict=True), dtype=pl.String)
         return frame.with_columns(finding=sentences).select(pl.exclude("units"), "^units$")
 
     def choices(self, most: int) -> list[Finding]:
@@ -145,9 +146,7 @@ class Discovery:
         links, items = self.drawn, self.drawn.items()[:most].tolist()
         if self.about:  # an alternative's rivals are linked with the given item, and need not be with it
             wanted = np.isin(np.arange(len(self.chance.data.catalog)), items)
-            links = Links(
-                self.chance, links.floor, upward=True, wanted=wanted, most=_CANDIDATES_FOR_A_ROW * most
-            )
+            links = Links(self.chance, links.floor, wanted, _CANDIDATES_FOR_A_ROW * most)
         found = alternatives(links, self.counter, items)
         return [each for each in found if not self.about or self.about & {*each.given, *each.items}]
 
@@ -189,11 +188,11 @@ def _measures(
             counts[rows] = count_with_any(counter, [[*given[at], *items[at]] for at in rows])
             events = events_of([[], [given[at]], [[rank] for rank in items[at]]] for at in rows)
         found = chance.test(events, upward=kind != APART, floor=np.inf)
-        chances[rows], units[rows] = found.chance, found.units
-        if chance.data.is_uncertain and kind == ONE_OF_SEVERAL:
-            chances[rows] = at_expected_margins(found, margins[[given[at][0] for at in rows]], some)
-        elif chance.data.is_uncertain:  # the margins are the first step's, so only a pair's are whole
-            scaled = at_expected_margins(found, *margins[[sorted(each)[-2:] for each in families]].T)
+        units[rows] = found.units
+        if kind == ONE_OF_SEVERAL:
+            chances[rows] = chance.expected(found, margins[[given[at][0] for at in rows]], some)
+        else:  # the margins are the first step's, so only a pair's are whole
+            scaled = chance.expected(found, *margins[[sorted(each)[-2:] for each in families]].T)
             chances[rows] = np.where([len(each) == 2 for each in families], scaled, found.chance)
     measures = {"count": as_counts(counter.catalog, counts)} | chance_measures(counts, tidy(chances))
     return measures | unit_measures(chance.null, units)

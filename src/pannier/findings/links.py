@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pannier.chance.testing import Chance, pair_events
+from pannier.chance.testing import Chance, events_of, pair_events
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.keys import descending
+from pannier.kernels.chance.bands import MATCHED
 from pannier.kernels.chance.pairs import PairRecord
 from pannier.kernels.stats.strength import effect, strength
 from pannier.model.arrays import Array, offsets_of
@@ -19,6 +20,7 @@ from pannier.model.sorting import stable_order
 Pair = tuple[int, int]
 """Two ranks, the lower first."""
 _BATCH = 128
+_GOOD_SHARE, _MOST_COMPANIONS = 0.1, 24
 NOTABLE = 1.25  # a lift nearer to 1 is not worth a row, unless it is much of what the margins allow
 
 
@@ -36,9 +38,10 @@ class Links:
     """The links of one direction."""
 
     def __init__(
-        self, chance: Chance, floor: float, *, upward: bool, wanted: Array | None, most: int
+        self, chance: Chance, floor: float, wanted: Array | None, most: int, drawn: Links | None = None
     ) -> None:
-        self.chance, self.floor, self.upward = chance, floor, upward
+        """Of the `most` strongest pairs with a `wanted` item. Given the `drawn` links, it has the others."""
+        self.chance, self.floor, self.upward, self._drawn = chance, floor, (upward := drawn is None), drawn
         query = chance.pair_query(upward=upward, floor=floor, wanted=wanted, is_tested=False)
         batches = chance.pairs(Collector(chance.job, Limit(most, None, "pairs", "")), query)
         found = PairRecord(
@@ -82,6 +85,11 @@ class Links:
             passes = (surprises >= self.floor) & self._is_notable(rarer, joins, chances)
             if len(groups):
                 passes &= groups[rarer] != groups[commoner]
+            if self._drawn is not None:
+                surprises[passes] = np.minimum(
+                    surprises[passes], self._without_companions(self._drawn, rarer[passes], commoner[passes])
+                )
+                passes &= surprises >= self.floor
             figures = joins, chances, surprises, strength(joins, chances), effect(joins, chances)
             rows = np.column_stack([*figures, self._closeness(rarer, joins, chances)]).tolist()
             self._tested |= {
@@ -89,6 +97,32 @@ class Links:
                 for pair, row, ok in zip(fresh, rows, passes.tolist(), strict=True)
             }
         return {pair: link for pair in pairs if (link := self._tested[pair])}
+
+    def _without_companions(self, drawn: Links, rarer: Array, commoner: Array) -> Array:
+        """The surprises, with an item's companions left out of a transaction's size too.
+
+        A family makes its transactions look larger than they are, so its items seem to avoid all others.
+        """
+        surprises, pairs = np.full(len(rarer), np.inf), np.column_stack([rarer, commoner]).tolist()
+        if self.chance.null.kind == MATCHED:
+            companions = [
+                {*drawn.companions(one), *drawn.companions(other)} - {one, other} for one, other in pairs
+            ]
+            rows, absent = np.flatnonzero([*map(len, companions)]), len(self.chance.data.catalog)
+            # Beside an item that no transaction holds, they are among the pattern's items and change no side.
+            events = events_of(
+                [[], [[pairs[at][0]], [absent, *companions[at]]], [[pairs[at][1]]]] for at in rows
+            )
+            surprises[rows] = self.chance.test(events, upward=False, floor=self.floor).surprise
+        return surprises
+
+    def companions(self, item: int) -> list[int]:
+        """The items that come with one in a good share of its transactions, beyond chance."""
+        others, excesses = self.candidates(item)
+        companions: list[int] = others[excesses >= _GOOD_SHARE * self.chance.data.catalog.counts[item]][
+            :_MOST_COMPANIONS
+        ].tolist()
+        return companions
 
     def _closeness(self, rarer: Array, joins: Array, chances: Array) -> Array:
         room = self.chance.data.catalog.counts[rarer] - chances if self.upward else chances

@@ -147,7 +147,7 @@ def _chances_of(basket: Any) -> Iterable[Any]:
 def _as_numbers(values: list[Any]) -> Reals:
     try:
         return np.fromiter(values, np.float64, len(values))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return numbers(from_objects(values))
 
 

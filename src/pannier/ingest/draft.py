@@ -51,7 +51,7 @@ class Draft:
     """Whether a `Context` was applied. Baskets without a header have no columns for one."""
 
     @staticmethod
-    def concat(drafts: "Sequence[Draft]") -> "Draft":
+    def concat(drafts: Sequence[Draft]) -> Draft:
         """The rows of each draft in turn, under the summary of the first. They keep ids if all have them."""
         if len(drafts) == 1:
             return drafts[0]
@@ -73,7 +73,7 @@ class Draft:
             stacked([draft.item_values for draft in drafts]),
         )
 
-    def take(self, numbers: Array) -> "Draft":
+    def take(self, numbers: Array) -> Draft:
         """Some of the rows, with only the names that they use."""
         entries, is_used = self.entries.take(numbers), np.zeros(len(self.names), np.bool_)
         is_used[entries.items] = True
@@ -87,7 +87,7 @@ class Draft:
             self.item_values,
         )
 
-    def merged(self) -> "Draft":
+    def merged(self) -> Draft:
         """One row for those that share an id, in order of first appearance."""
         if (ids := self.ids) is None or ids.n_unique() == len(ids):
             return self
@@ -99,18 +99,18 @@ class Draft:
         entries = group_entries(owners, self.entries.items, self.entries.chances, int(is_first.sum()))
         return replace(self, entries=entries, ids=ids.filter(is_first)).attributed(self.attributes, homes)
 
-    def attributed(self, attributes: pl.DataFrame | None, homes: Array) -> "Draft":
+    def attributed(self, attributes: pl.DataFrame | None, homes: Array) -> Draft:
         """With the first values of rows that each belong to one of its transactions, given in `homes`."""
         if attributes is None:
             return self
         firsts, doubts = first_values(attributes, homes)
         return replace(self, attributes=firsts).doubted(*doubts)
 
-    def doubted(self, *doubts: str) -> "Draft":
+    def doubted(self, *doubts: str) -> Draft:
         """The same draft, with something to warn of."""
         return self.described(doubts=tuple(dict.fromkeys(self.summary.doubts + doubts)))
 
-    def expanded(self) -> "Draft":
+    def expanded(self) -> Draft:
         """With each row as often as its frequency says. Copies cannot share an id, so all get numbers."""
         if self.attributes is None or FREQUENCY not in self.attributes.columns:
             return self
@@ -121,11 +121,11 @@ class Draft:
         plain = replace(self, ids=None, attributes=others if others.width else None)
         return plain.take(np.repeat(np.arange(len(times)), times))
 
-    def described(self, *notes: str, **decisions: Any) -> "Draft":
+    def described(self, *notes: str, **decisions: Any) -> Draft:
         """The same draft, with more said about how it was read."""
         return replace(self, summary=replace(self.summary, notes=notes + self.summary.notes, **decisions))
 
-    def certain(self) -> "Draft":
+    def certain(self) -> Draft:
         """The same draft, with every possible item present."""
         return replace(self, entries=self.entries.possible().certain())
 

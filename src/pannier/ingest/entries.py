@@ -53,7 +53,7 @@ def rank_entries(
     No chance may be 0. Items are ranked as if nothing repeated, so that one sort usually does.
     """
     require_room(len(entries.items))
-    require_at_most(entries.sizes().max(initial=0), MAX_TRANSACTION_SIZE, "items in one transaction")
+    require_at_most(int(entries.sizes().max(initial=0)), MAX_TRANSACTION_SIZE, "items in one transaction")
     if entries.is_uncertain and entries.chances.min(initial=1) == 1:
         entries = entries.certain()
     counts, occurrences = tally(entries, len(places)) if tallies is None else tallies

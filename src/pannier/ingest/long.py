@@ -24,7 +24,7 @@ class Roles(NamedTuple):
     probability: int | None
 
     @classmethod
-    def named(cls, table: Table, transaction: Columns, item: Column, probability: Column | None) -> "Roles":
+    def named(cls, table: Table, transaction: Columns, item: Column, probability: Column | None) -> Roles:
         """Find the columns that a user named. A `probability` of False is none."""
         return cls(
             table.find_all(transaction, "transaction"),
@@ -32,7 +32,7 @@ class Roles(NamedTuple):
             None if probability is None or probability is False else table.find(probability, "probability"),
         ).checked(table)
 
-    def checked(self, table: Table) -> "Roles":
+    def checked(self, table: Table) -> Roles:
         """The same roles, if there is a key and no column has two."""
         if not self.transaction:
             raise InputError(

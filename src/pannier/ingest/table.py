@@ -35,7 +35,7 @@ class Table:
     locate: Callable[[int], str] = row_number
     fetch_cells: Callable[[Sequence[int], slice], pl.Series] | None = None
     """The same cells row by row, from a source that holds them so."""
-    of_rows: "Callable[[Array], Table] | None" = None
+    of_rows: Callable[[Array], Table] | None = None
     """`taking`, from a source that then has less to read."""
     is_text: bool = False
     """Whether the source has no types, so that a number is text too."""
@@ -52,14 +52,14 @@ class Table:
         column = typed(column) if self.is_text else as_text(column) if column.dtype == pl.Object else column
         return column.alias(self.titles([position])[0])
 
-    def taking(self, rows: Array) -> "Table":
+    def taking(self, rows: Array) -> Table:
         """Only these rows. Messages still give their places in the whole."""
         if self.of_rows is not None:
             return self.of_rows(rows)
         taken = _of_columns(self.names, len(rows), lambda position: self.column(position).gather(rows))
         return replace(taken, locate=lambda row: self.locate(int(rows[row])))
 
-    def blanking(self, positions: Sequence[int], is_blank: pl.Series) -> "Table":
+    def blanking(self, positions: Sequence[int], is_blank: pl.Series) -> Table:
         """With nothing in these columns of some rows."""
         blanked, sources = set(positions), pl.int_range(self.height, eager=True).set(is_blank, None)
 
@@ -184,7 +184,7 @@ def from_objects(values: list[Any]) -> pl.Series:
     if len(kinds) <= 1 and not kinds & {list, tuple, set, frozenset, dict}:
         try:
             return pl.Series(values)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             pass
     return pl.Series(values, dtype=pl.Object)
 

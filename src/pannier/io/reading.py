@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import polars as pl
+lazy from distributed import Client
 
 from pannier.data.remote import remote_reader
 from pannier.data.transactions import Transactions
@@ -27,9 +28,6 @@ from pannier.io.text.delimited import draft_text
 from pannier.model.blocks import require_live_threads
 from pannier.model.errors import InputError, warn
 from pannier.model.mentions import option
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _UNREAD = {
@@ -62,7 +60,7 @@ def read(
     roll_up: Column | None = None,
     frequency: Column | None = None,
     bins: int | bool | None = None,
-    client: "Client | None" = None,
+    client: Client | None = None,
 ) -> Transactions:
     r"""Read a text, gzip, Parquet, JSON or .xlsx file, the files of a glob, or standard input ("-").
 

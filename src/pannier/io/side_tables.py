@@ -38,7 +38,7 @@ class SideTables:
     @classmethod
     def opened(
         cls, transactions: Any, items: Any, total: int | None, label: Column | None, roll_up: Column | None
-    ) -> "SideTables":
+    ) -> SideTables:
         given = {"roll_up": roll_up, "label": label}
         about = tuple((keyword, column) for keyword, column in given.items() if column is not None)
         if items is not None and not about:

@@ -11,6 +11,7 @@ from typing import IO
 
 import polars as pl
 from zlib_ng import gzip_ng, zlib_ng
+lazy import chardet
 
 from pannier.io.atomic import PathLike, as_path, shown
 from pannier.model.errors import InputError, PannierError
@@ -71,7 +72,7 @@ def parsing(kind: str) -> Iterator[None]:
     """Whatever a library raises on a damaged file is bad input. Rust panics are not `Exception`s."""
     try:
         yield
-    except (PannierError, MemoryError, KeyboardInterrupt, SystemExit):
+    except PannierError, MemoryError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:
         cause = printable(str(error).strip().partition("\n")[0][:200])
@@ -114,8 +115,6 @@ def _require_room(size: int) -> None:
 def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     """The text as UTF-8 with no byte-order mark, and the encoding it had if that was another."""
     if encoding is None:
-        import chardet
-
         encoding = chardet.detect(
             content,
             max_bytes=max(len(content), 1),
@@ -133,7 +132,7 @@ def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
         text = content.decode(encoding)
         if encoding not in _PLAIN_ENCODINGS:
             return text.removeprefix("\ufeff").encode(), encoding
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise InputError(f"{quoted(encoding)} is not the name of a text encoding") from None
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from pannier.model.errors import InputError
 from pannier.model.memory import require_memory
 from pannier.model.mentions import option
 from pannier.model.thresholds import TOLERANCE, number, snap
-
-Result = TypeVar("Result")
 
 _BRIEF = 1 << 21  # a pass over so few values is done before Ctrl-C is missed, so it needs no thread
 _TINY_TAIL = 1e-4  # below this, an absolute error of 1e-12 would reach the eighth digit
@@ -173,7 +171,7 @@ class SupportDistribution:
             if count == before:
                 return
 
-    def _run(self, tasks: Sequence[Callable[[Longs], Result]]) -> list[Result]:
+    def _run[Result](self, tasks: Sequence[Callable[[Longs], Result]]) -> list[Result]:
         chances = self._trials.chances
         if len(chances) <= _BRIEF:
             return [task(scratch_for(chances)) for task in tasks]

@@ -32,6 +32,7 @@ from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column
 from pannier.model.mentions import mentioning, option
 from pannier.model.thresholds import POSSIBLE, Minimum, at_least, minimum, optional_whole, whole
+lazy from pannier.mining.distribution import support_distribution
 
 _KINDS = {
     "all": perfect_extensions.ALL,
@@ -220,7 +221,6 @@ def _build(job: Job, catalog: Catalog, least: Minimum, records: ItemsetRecord, l
 
 def _sharpen_faint_probabilities(itemsets: pl.DataFrame, data: Transactions, least: Minimum) -> pl.DataFrame:
     """The search is exact to 3e-12, which leaves no digit of a tiny probability."""
-    from pannier.mining.distribution import support_distribution
 
     faint = np.flatnonzero(itemsets["probability"].to_numpy() < _FAINT)
     sharp = [

@@ -16,7 +16,7 @@ from pannier.chance.corrections import (
     least_surprise,
 )
 from pannier.chance.null import ChanceName, Null
-from pannier.chance.testing import Chance, at_expected_margins, pair_events
+from pannier.chance.testing import Chance, pair_events
 from pannier.data.transactions import Data, as_transactions
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.job import MAX_RESULTS, Job
@@ -187,8 +187,8 @@ def measure_exclusive(saved: SavedPatterns, *, upward: bool = False) -> Measures
     joins, left, right = saved.two_sides()
     pairs, chance = saved.itemsets.ranks.reshape(2, -1), saved.chance(only_pairs=True)
     found = chance.test(pair_events(pairs.min(axis=0), pairs.max(axis=0)), upward=upward, joins=joins)
-    expected = at_expected_margins(found, left, right) if saved.data.is_uncertain else found.chance
-    found = found._replace(join=joins, chance=tidy(expected))
+
+    found = found._replace(join=joins, chance=tidy(chance.expected(found, left, right)))
     return _measures(saved.data.catalog, left, right, found) | unit_measures(chance.null, found.units)
 
 

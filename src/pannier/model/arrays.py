@@ -48,16 +48,16 @@ class Rows(NamedTuple):
         """The row of each entry."""
         return np.repeat(np.arange(self.height, dtype=np.int32), self.sizes())
 
-    def slice(self, start: int, stop: int) -> "Rows":
+    def slice(self, start: int, stop: int) -> Rows:
         """A run of rows. It shares the entries of the whole, so its offsets need not start at 0."""
         return self._replace(offsets=self.offsets[start : stop + 1])
 
-    def take(self, numbers: Array) -> "Rows":
+    def take(self, numbers: Array) -> Rows:
         """These rows, in this order."""
         sizes = self.offsets[numbers + 1] - self.offsets[numbers]
         return self.with_entries(offsets_of(sizes), runs(self.offsets[numbers], sizes))
 
-    def keeping(self, kept: Array) -> "Rows":
+    def keeping(self, kept: Array) -> Rows:
         """The same rows with only the entries marked in `kept`."""
         if kept.all():
             return self
@@ -65,24 +65,24 @@ class Rows(NamedTuple):
         np.cumsum(kept, out=before[1:])
         return self.with_entries(before[self.offsets].astype(np.int64), kept)
 
-    def possible(self) -> "Rows":
+    def possible(self) -> Rows:
         """Without the entries of chance 0."""
         return self.keeping(self.chances > 0) if self.is_uncertain else self
 
-    def certain(self) -> "Rows":
+    def certain(self) -> Rows:
         """With every entry present."""
         return Rows(self.offsets, self.items)
 
-    def uncertain(self) -> "Rows":
+    def uncertain(self) -> Rows:
         """With a chance beside every entry, if only 1."""
         return self if self.is_uncertain else self._replace(chances=np.ones(len(self.items)))
 
-    def with_entries(self, offsets: Longs, picked: Array) -> "Rows":
+    def with_entries(self, offsets: Longs, picked: Array) -> Rows:
         """New rows of some of the entries, picked by position or by a mask."""
         return Rows(offsets, self.items[picked], self.chances[picked] if self.is_uncertain else CERTAIN)
 
     @staticmethod
-    def concat(parts: "Sequence[Rows]") -> "Rows":
+    def concat(parts: Sequence[Rows]) -> Rows:
         """The rows of each part in turn. No part may be a slice."""
         if len(parts) == 1:
             return parts[0]

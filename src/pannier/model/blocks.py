@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,8 +14,6 @@ import polars as pl
 from pannier.model.arrays import Array
 from pannier.model.errors import PannierError
 
-Block = TypeVar("Block")
-Outcome = TypeVar("Outcome")
 _WORKER = "pannier-worker"
 
 _idle_pools: dict[int, ThreadPoolExecutor] = {}
@@ -67,7 +64,7 @@ def row_blocks(offsets: Array, entries: int) -> list[tuple[int, int]]:
     return list(pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1})))
 
 
-def in_parallel(work: Callable[[Block], Outcome], blocks: Sequence[Block]) -> list[Outcome]:
+def in_parallel[Block, Outcome](work: Callable[[Block], Outcome], blocks: Sequence[Block]) -> list[Outcome]:
     """The outcome for each block, in order. NumPy and Polars release the GIL, so threads suffice."""
     if len(blocks) < 2 or threading.current_thread().name.startswith(_WORKER):
         return [work(block) for block in blocks]

@@ -49,7 +49,7 @@ class Catalog:
         *,
         transactions: int,
         is_uncertain: bool,
-    ) -> "Catalog":
+    ) -> Catalog:
         """Rank items whose figures are given by place."""
         counts = tidy(counts) if is_uncertain else counts.astype(np.float64)
         places = np.argsort(counts, kind="stable").astype(np.int32)

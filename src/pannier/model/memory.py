@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+lazy import psutil
+
 from pannier.model.errors import LimitExceeded
 
 _NOT_WORTH_ASKING = 64 << 20
@@ -28,7 +30,6 @@ def require_memory(
 
 def free_memory() -> int:
     """The bytes that this process can still take: the machine, its container and its ulimit all count."""
-    import psutil
 
     process = psutil.Process()
     free = [psutil.virtual_memory().available, *_room_in_cgroups()]

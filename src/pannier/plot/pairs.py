@@ -9,7 +9,7 @@ import numpy as np
 
 from pannier.chance.corrections import bonferroni
 from pannier.chance.null import ChanceName, Null
-from pannier.chance.testing import Chance, at_expected_margins, pair_events
+from pannier.chance.testing import Chance, pair_events
 from pannier.data.transactions import Data, as_transactions
 from pannier.execution.job import Job
 from pannier.findings.families import as_itemsets, counter_of
@@ -82,7 +82,7 @@ def heatmap_of(chance: Chance, items: list[Item], tests: int, subtitle: str) -> 
         .count
     )
     above, below = (chance.test(pair_events(*pairs.T), upward=upward) for upward in (True, False))
-    chances = at_expected_margins(above, *catalog.counts[pairs.T]) if catalog.is_uncertain else above.chance
+    chances = chance.expected(above, *catalog.counts[pairs.T])
     are_significant = bonferroni(np.maximum(above.surprise, below.surprise), tests) <= _LEVEL
     names, rows = [style.wrapped(f"{at + 1}. {name_of(item)}") for at, item in enumerate(items)], []
     for (x, y), join, expected, is_significant in zip(

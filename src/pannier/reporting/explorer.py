@@ -28,10 +28,8 @@ def explorer_of(discovery: Discovery) -> list[dict[str, Any]]:
     )
     ranks = (first + np.argsort(catalog.places[first:])).tolist()
     names, floor = [name_of(name) for name in catalog.names], discovery.drawn.floor
-    drawn, avoiding = (
-        Links(discovery.chance, floor, upward=upward, wanted=None, most=_MOST_PAIRS)
-        for upward in (True, False)
-    )
+    drawn = Links(discovery.chance, floor, None, _MOST_PAIRS)
+    avoiding = Links(discovery.chance, floor, None, _MOST_PAIRS, drawn)
     beside = defaultdict[int, dict[int, int]](dict)
     for choice in alternatives(drawn, discovery.counter, drawn.items()[:MOST_ITEMS].tolist()):
         for one, other in permutations(choice.items, 2):

@@ -34,7 +34,7 @@ class Overrides:
         min_confidence: float | None,
         max_join: float | None,
         max_join_count: float | None,
-    ) -> "Overrides":
+    ) -> Overrides:
         count = count_threshold(len(data), min_support=min_support, min_count=min_count)
         join = count_threshold(len(data), allow_zero=True, max_join=max_join, max_join_count=max_join_count)
         probability = minimum(data.catalog, None, 1, min_probability).probability

@@ -24,7 +24,7 @@ _UNCERTAIN_WEIGHT = 3  # of an entry, against a certain one
 
 def assemble(
     tasks: Tasks,
-    drafts: "list[Future[Draft]]",
+    drafts: list[Future[Draft]],
     outlines: list[Outline],
     model: Draft,
     repeats: Repeats,

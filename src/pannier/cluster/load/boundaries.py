@@ -18,8 +18,8 @@ def only_touch(ranges: list[tuple[Any, Any]]) -> bool:
 
 
 def stitch(
-    tasks: Tasks, drafts: "list[Future[Draft]]", ranges: list[tuple[Any, Any]], model: "Future[Parcel]"
-) -> "list[Future[Draft]]":
+    tasks: Tasks, drafts: list[Future[Draft]], ranges: list[tuple[Any, Any]], model: Future[Parcel]
+) -> list[Future[Draft]]:
     """Move each transaction that was cut to the source in which it starts."""
     stitched = []
     for at, (low, high) in enumerate(ranges):

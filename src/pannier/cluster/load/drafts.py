@@ -26,7 +26,7 @@ class Outline(NamedTuple):
     id_range: tuple[Any, Any] | None
 
 
-def outlines_of(tasks: Tasks, drafts: "list[Future[Draft]]") -> list[Outline]:
+def outlines_of(tasks: Tasks, drafts: list[Future[Draft]]) -> list[Outline]:
     return tasks.results([tasks.submit(_outline, draft) for draft in drafts], "Reading")
 
 

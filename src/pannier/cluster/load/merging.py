@@ -25,8 +25,8 @@ Placed = tuple[Draft, Longs]
 
 
 def merge_sources(
-    tasks: Tasks, drafts: "list[Future[Draft]]", outlines: list[Outline], model: Draft, capacity: int
-) -> "tuple[list[Future[Draft]], list[Outline], bool]":
+    tasks: Tasks, drafts: list[Future[Draft]], outlines: list[Outline], model: Draft, capacity: int
+) -> tuple[list[Future[Draft]], list[Outline], bool]:
     """Drafts with whole transactions, their outlines, and whether any id was in several sources.
 
     Only long rows are merged. Drafts that are replaced are released.
@@ -58,11 +58,11 @@ def _id_ranges(outlines: list[Outline]) -> list[tuple[Any, Any]]:
 
 def _merge_by_id(
     tasks: Tasks,
-    drafts: "list[Future[Draft]]",
+    drafts: list[Future[Draft]],
     outlines: list[Outline],
-    model: "Future[Parcel]",
+    model: Future[Parcel],
     buckets: int,
-) -> "tuple[list[Future[Placed]], list[int]]":
+) -> tuple[list[Future[Placed]], list[int]]:
     """Whole transactions in buckets, and how many each has."""
     firsts = offsets_of(np.array([each.transactions for each in outlines]))
     deliveries = shuffle(tasks, drafts, buckets, _split_by_id, model, tasks.send(firsts), buckets)
@@ -72,7 +72,7 @@ def _merge_by_id(
     return merged, sizes
 
 
-def _restore_order(tasks: Tasks, buckets: "list[Future[Placed]]", sizes: list[int]) -> "list[Future[Draft]]":
+def _restore_order(tasks: Tasks, buckets: list[Future[Placed]], sizes: list[int]) -> list[Future[Draft]]:
     """Runs of consecutive transactions. Any bucket is a random sample, so the largest says where to cut."""
     cuts = tasks.submit(_cuts, buckets[int(np.argmax(sizes))], len(buckets))
     deliveries = shuffle(tasks, buckets, len(buckets), _split_at, cuts)

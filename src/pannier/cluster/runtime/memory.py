@@ -19,7 +19,7 @@ class Memory(NamedTuple):
     """The bytes of one group of branches, laid out."""
 
     @classmethod
-    def of(cls, workers: Collection[dict[str, Any]]) -> "Memory":
+    def of(cls, workers: Collection[dict[str, Any]]) -> Memory:
         sizes = [(each["memory_limit"] or _UNSTATED, each["nthreads"]) for each in workers] or [
             (_UNSTATED, 1)
         ]

@@ -32,7 +32,7 @@ class Parcel:
         self.buffers = buffers
 
     @classmethod
-    def of(cls, value: object) -> "Parcel":
+    def of(cls, value: object) -> Parcel:
         return cls(to_buffers(value))
 
     @cached_property

@@ -58,17 +58,17 @@ class Tasks:
 
     def submit(
         self, function: Callable[..., Any], *arguments: Any, near: str | None = None, priority: int = 0
-    ) -> "Future[Any]":
+    ) -> Future[Any]:
         """The task runs on the worker that it should be `near`, unless that one is lost or falls behind."""
         where = {} if near is None else {"workers": [near], "allow_other_workers": True}
         return self.own([self.client.submit(function, *arguments, pure=False, priority=priority, **where)])[0]
 
-    def send(self, value: object) -> "Future[Parcel]":
+    def send(self, value: object) -> Future[Parcel]:
         """Put a value on the cluster once. Unlike a scattered one, it outlives the worker that holds it."""
         with _CONFIGURING, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             return self.submit(_itself, Parcel.of(value))
 
-    def fold(self, function: Callable[[list[Any]], Any], futures: "Sequence[Future[Any]]") -> "Future[Any]":
+    def fold(self, function: Callable[[list[Any]], Any], futures: Sequence[Future[Any]]) -> Future[Any]:
         """Reduce one or more results to one, a few at a time and always in the same order."""
         while len(futures) > 1:
             starts = range(0, len(futures), _FAN_IN)
@@ -78,10 +78,10 @@ class Tasks:
             ]
         return futures[0]
 
-    def results(self, futures: "Sequence[Future[Any]]", doing: str) -> list[Any]:
+    def results(self, futures: Sequence[Future[Any]], doing: str) -> list[Any]:
         return self.job.map(result_of, futures, doing)
 
-    def own(self, futures: "list[Future[Any]]") -> "list[Future[Any]]":
+    def own(self, futures: list[Future[Any]]) -> list[Future[Any]]:
         with self._lock:
             self._futures.update(futures)
             if self.job.stop[0]:
@@ -89,7 +89,7 @@ class Tasks:
                 raise CancelledError
         return futures
 
-    def keep(self, futures: "list[Future[Any]]") -> "list[Future[Any]]":
+    def keep(self, futures: list[Future[Any]]) -> list[Future[Any]]:
         """Let these outlast the job."""
         with self._lock:
             self._futures.difference_update(futures)
@@ -104,13 +104,13 @@ def _itself(parcel: Parcel) -> Parcel:
     return parcel
 
 
-def release(futures: "Sequence[Future[Any]]") -> None:
+def release(futures: Sequence[Future[Any]]) -> None:
     """Dask may free these results as soon as the tasks that were given them have run."""
     for future in futures:
         future.release()  # `cancel` would take those tasks with it
 
 
-def result_of(future: "Future[Any]") -> Any:
+def result_of(future: Future[Any]) -> Any:
     """The result, or the task's own error. Dask has by then tried it again on other workers."""
     try:
         return future.result()

@@ -21,7 +21,7 @@ _GOLDEN = (5**0.5 - 1) / 2  # spreads the multiples of a stride evenly
 
 def sieve_of(
     tasks: Tasks, data: ClusterTransactions, scope: Scope, roots: range, pairs: int
-) -> "Future[Parcel] | None":
+) -> Future[Parcel] | None:
     """The sieve for rows with about so many pairs in all, unless it would let most of them pass."""
     floors = np.broadcast_to(scope.partner_floor, len(data.catalog)) * NEARLY
     if (floor := floors[roots.start : roots.stop].min()) < 1:

@@ -17,7 +17,7 @@ from pannier.cluster.runtime.tasks import Tasks, release
 from pannier.model.arrays import Array, offsets_of
 
 
-def shuffle_frames(tasks: Tasks, calls: list[tuple[Any, ...]], targets: int) -> "list[Future[list[Any]]]":
+def shuffle_frames(tasks: Tasks, calls: list[tuple[Any, ...]], targets: int) -> list[Future[list[Any]]]:
     """Each call is a function that yields a block for each target, a source's number, and arguments."""
     letters = [delayed(_address, pure=False)(*map(_by_key, call)) for call in calls]
     frame = dd.from_delayed(letters, meta=_frame(0, []), verify_meta=False)

@@ -20,7 +20,7 @@ _COPIES_ON_THE_WAY = 3
 
 class Planned(NamedTuple):
     plan: Plan
-    sieve: "Future[Parcel]"
+    sieve: Future[Parcel]
     occurrences: Longs
 
 
@@ -29,7 +29,7 @@ def plan_shuffle(tasks: Tasks, data: ClusterTransactions, scope: Scope, roots: r
     parts, ranks, workers = data.parts, len(data.catalog), len(tasks.workers)
     sent, sieve, room = tasks.send(scope), tasks.send(NO_SIEVE), tasks.memory.for_group
 
-    def weigh_all(sieve: "Future[Parcel]") -> Weights:
+    def weigh_all(sieve: Future[Parcel]) -> Weights:
         totals = tasks.fold(sum, [tasks.submit(weigh, part, sent, sieve, ranks) for part in parts])
         occurrences, entries = tasks.results([totals], "Weighing branches")[0]
         return Weights(occurrences, entries, scope, data.catalog)
@@ -52,7 +52,7 @@ def plan_shuffle(tasks: Tasks, data: ClusterTransactions, scope: Scope, roots: r
 
 
 def _thin(
-    tasks: Tasks, data: ClusterTransactions, scope: "Future[Parcel]", heavy: dict[int, int]
+    tasks: Tasks, data: ClusterTransactions, scope: Future[Parcel], heavy: dict[int, int]
 ) -> dict[int, Array]:
     """The partners of each group whose one root is too heavy for a task."""
     needed = []

@@ -26,8 +26,8 @@ def is_peer_to_peer(sources: int, targets: int) -> bool:
 
 
 def shuffle(
-    tasks: Tasks, sources: "Sequence[Future[Any]]", targets: int, split: Splitter, *arguments: Any
-) -> "list[Future[Delivery]]":
+    tasks: Tasks, sources: Sequence[Future[Any]], targets: int, split: Splitter, *arguments: Any
+) -> list[Future[Delivery]]:
     """`split(number, source, *arguments)` yields a block for each target."""
     calls = [(split, number, source, *arguments) for number, source in enumerate(sources)]
     if not is_peer_to_peer(len(sources), targets):
@@ -39,7 +39,7 @@ def shuffle(
     return shuffle_frames(tasks, calls, targets)
 
 
-def _by_tasks(tasks: Tasks, calls: list[tuple[Any, ...]], targets: int) -> "list[Future[Delivery]]":
+def _by_tasks(tasks: Tasks, calls: list[tuple[Any, ...]], targets: int) -> list[Future[Delivery]]:
     splits = [tasks.submit(_blocks, *call) for call in calls]
     # Taken apart before the next is made, or a spilled split would be read back for each of its blocks.
     blocks = tasks.own(

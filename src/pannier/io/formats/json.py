@@ -128,5 +128,5 @@ def _parse_json(text: str, *, is_lines: bool) -> Any:
             f"Line {error.lineno} is not valid JSON ({error.msg}). "
             f"If the file is not meant to be, name its separator, as in {read_options(separator=',')}."
         ) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError("The JSON is nested too deeply, or holds a number that is too long") from None

@@ -5,6 +5,7 @@ import zipfile
 from typing import Any
 
 import polars as pl
+lazy import fastexcel
 
 from pannier.io.source import parsing
 from pannier.model.errors import InputError
@@ -16,7 +17,6 @@ ZIP_MARK = b"PK\x03\x04"
 
 def sheet_cells(content: bytes, sheet: str | int | None) -> tuple[pl.DataFrame, str]:
     """The cells of a worksheet as text from its first row on, and its name."""
-    import fastexcel
 
     with parsing(".xlsx"):
         members = zipfile.ZipFile(io.BytesIO(content)).infolist()

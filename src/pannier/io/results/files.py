@@ -33,7 +33,7 @@ def _names_file(source: PathLike, target: Path) -> bool:
     try:
         found = [os.fstat(0) if each == STDIN else os.stat(each) for each in paths_of(source)]
         return any(os.path.samestat(target.stat(), status) for status in found)
-    except (OSError, InputError):  # a missing input is reported when it is read
+    except OSError, InputError:  # a missing input is reported when it is read
         return False
 
 

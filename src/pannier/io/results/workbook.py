@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import polars as pl
+lazy import xlsxwriter
 
 from pannier.io.formats.workbook import sheet_cells
 from pannier.io.results.cells import COUNTS, LABELS, from_cells, header_cell, kind_of_cells, to_cells
@@ -23,7 +24,6 @@ _INSTEAD = "Write Parquet (.parquet) or CSV (.csv) instead."
 
 def write_workbook(result: pl.DataFrame, path: Path) -> None:
     """One sheet with a frozen header and a filter. The types of the columns go in a document property."""
-    import xlsxwriter
 
     if result.height > MOST_ROWS:
         raise InputTooLarge(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+lazy import ast
 
 import polars as pl
 
@@ -90,11 +91,10 @@ def _split(cells: pl.Series, spaces: bool) -> Draft:
 
 
 def _literal(name: str | None) -> str | None:
-    import ast
 
     if name is None or name[0] not in "'\"":
         return name
     try:
         return str(ast.literal_eval(name)).encode().decode()
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         raise InputError(f"A list holds {name[:80]!r}, which is not a quoted item") from None

@@ -40,7 +40,7 @@ class Grid:
     @classmethod
     def of(
         cls, text: bytes, separator: str, lines_before: int = 0, unit: str = "line", quotes: bool = True
-    ) -> "Grid":
+    ) -> Grid:
         """All rows, blank ones too, of a text that ends with a line feed."""
         starts, firsts = cell_bounds(text, separator, lines_before, quotes=quotes)
         return cls(text, separator, starts, firsts[:-1], np.diff(firsts), lines_before, unit)
@@ -48,7 +48,7 @@ class Grid:
     def __len__(self) -> int:
         return len(self.firsts)
 
-    def __getitem__(self, rows: slice | Array) -> "Grid":
+    def __getitem__(self, rows: slice | Array) -> Grid:
         return replace(self, firsts=self.firsts[rows], widths=self.widths[rows])
 
     @property
@@ -65,11 +65,11 @@ class Grid:
                 f"{quoted(self[row : row + 1].lines()[0])}. Is it cut short, or not part of the table?"
             )
 
-    def without(self, rows: Array) -> "Grid":
+    def without(self, rows: Array) -> Grid:
         """The other rows."""
         return self[np.delete(np.arange(len(self)), rows)] if len(rows) else self
 
-    def columns(self, start: int, stop: int | None = None) -> "Grid":
+    def columns(self, start: int, stop: int | None = None) -> Grid:
         """The same rows, cut to these cells."""
         skipped = np.minimum(self.widths, start)
         widths = self.widths if stop is None else np.minimum(self.widths, stop)
@@ -142,7 +142,7 @@ class Grid:
     def _nothing(self) -> str:
         return rf'(?:[\s\x{{{ord(self.separator):x}}}]|"\s*")*'
 
-    def repeats_of(self, header: "Grid") -> Array:
+    def repeats_of(self, header: Grid) -> Array:
         """The rows that say the header again, as where files were joined end to end."""
         line = header.lines()[0]
         lengths = self.starts[self.firsts + self.widths] - self.starts[self.firsts]

@@ -33,7 +33,7 @@ def read_matrix_if_it_fits(headed: Headed, everything: Grid, given: Options) -> 
     keys = matrix_keys(headed.grid[:0].table(names), rows, given)
     if given.layout is None:
         below = headed.grid[headed.at + 1 :]
-        is_ragged = below.is_ragged or below.widths.min() < len(names)
+        is_ragged = below.is_ragged or int(below.widths.min()) < len(names)
         if (is_ragged and any(map(is_number, names))) or (headed.at > 0 and all(map(is_number, names))):
             return None  # baskets of numbers
         if not fits_matrix(names, rows, keys, given, is_ragged=is_ragged) or not is_header(names, keys):

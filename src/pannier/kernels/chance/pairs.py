@@ -7,7 +7,7 @@ import numpy as np
 
 from pannier.kernels.chance.bands import SIZES, Bands, pair_moments, pair_tables
 from pannier.kernels.chance.bitmaps import Events
-from pannier.kernels.chance.testing import Tester, outcome_of
+from pannier.kernels.chance.testing import Tester, outcome_of, rescaled
 from pannier.kernels.counting.layout import Layout, Piece
 from pannier.kernels.counting.occurrences import new_counters, pair_counts
 from pannier.kernels.runtime.jit import helper, inline, kernel
@@ -94,7 +94,7 @@ def mine_pairs(
                 found = outcome_of(tester, pair, signed(0), join, query.upward, floor, scratch)
                 surprise, units, chance = found.surprise, found.units, found.chance
                 if bands.worlds > 1:  # the worlds' margins differ a little from the expected ones
-                    chance *= query.counts[item] * query.counts[partner] / max(found.margins, 1e-300)
+                    chance = rescaled(found, query.counts[item] * query.counts[partner] / tester.transactions)
             if (surprise >= floor or not query.is_tested) and admit(
                 sink, (surprise, float(item), float(partner)), 1
             ):

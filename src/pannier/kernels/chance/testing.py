@@ -72,9 +72,15 @@ class Outcome(NamedTuple):
     join: Field
     chance: Field
     """The join that chance would give. With several steps, the transactions that would have any."""
-    margins: Field
-    """The product of the counts of the first step's sides."""
+    plain: Field
+    """The join that independence would give the first step's sides."""
     units: Field
+
+
+@inline
+def rescaled(outcome: Outcome, plain: Field) -> Field:
+    """The chance count for other margins, at which independence gives this join."""
+    return plain * (outcome.chance + 1e-12) / (outcome.plain + 1e-12)
 
 
 @kernel
@@ -104,15 +110,15 @@ def outcome_of(
     """A surprise below `floor` may be given as 0, and the rest of the outcome is then rough."""
     worlds, mark, cost = tester.bands.worlds, scratch[TOP], penalty(tester.bands)
     surprises, needed = take(scratch, worlds, np.float64), floor + cost if floor > 0 else 0.0
-    joins = chance = margins = units = 0.0
+    joins = chance = plain = units = 0.0
     tested = failed = 0
     while tested < worlds and (2 * failed < worlds or floor == np.inf):
         inner = scratch[TOP]
         own = _in_world(tester, events, pattern, tested, join, upward, needed, scratch)
-        joins, chance, margins, units = (
+        joins, chance, plain, units = (
             joins + own.join,
             chance + own.chance,
-            margins + own.margins,
+            plain + own.plain,
             units + own.units,
         )
         hole, scratch[TOP] = tested, inner
@@ -121,7 +127,7 @@ def outcome_of(
         surprises[hole], tested, failed = own.surprise, tested + 1, failed + (own.surprise < needed)
     scratch[TOP] = mark
     surprise = max(surprises[worlds // 2] - cost, 0.0) if tested == worlds else 0.0
-    return Outcome(surprise, joins / tested, chance / tested, margins / tested, units / tested)
+    return Outcome(surprise, joins / tested, chance / tested, plain / tested, units / tested)
 
 
 @inline
@@ -182,7 +188,7 @@ def _in_world(
         added, squares = unit_variances(bands, index, masks, counts, means, world, scratch)
         surprise = min(surprise / (1 + added / max(variance, 1e-12)), normal_surprise(excess, squares))
     units = count_units(index, masks, upward, world, scratch) if len(index.units) else 0.0
-    return Outcome(surprise + 0.0, join, chance, left * right, units)
+    return Outcome(surprise + 0.0, join, chance, left * right / max(tester.transactions, 1), units)
 
 
 @inline

@@ -6,7 +6,7 @@ spares every call its reference counting, and lets a cached kernel load without 
 
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import numba
 from numba.core.codegen import JITCodeLibrary
@@ -15,9 +15,11 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from pannier.kernels.runtime.cache import KernelCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Decorator(Protocol):
+    def __call__[Function: Callable[..., Any]](self, function: Function, /) -> Function: ...
 
 
 class _Unbuilt(JITCodeLibrary):  # type: ignore[misc]
@@ -44,7 +46,7 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
 _HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": _HelperCompiler}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that Python calls. It releases the GIL, and is cached on disk where that is possible."""
     if numba.config.DISABLE_JIT:
         return function
@@ -53,17 +55,17 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that kernels call."""
     return cast(Function, register_jitable(forceinline=False, **_HELPER_OPTIONS)(function))
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A small helper that is compiled into its callers."""
     return cast(Function, register_jitable(forceinline=True, **_HELPER_OPTIONS)(function))
 
 
-def recursive(function: Function) -> Function:
+def recursive[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper that calls itself.
 
     Every call must pass the same types, so no literal numbers: Numba links a call to another
@@ -72,15 +74,15 @@ def recursive(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=False, **_HELPER_OPTIONS)(function))
 
 
-def compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
+def compiled_as(definition: Callable[..., Any]) -> _Decorator:
     """Have kernels use the instructions of `definition`. The Python body serves when the JIT is off."""
     return lambda function: function if numba.config.DISABLE_JIT else intrinsic(definition)
 
 
-def specialised(choose: Callable[..., Any]) -> Callable[[Function], Function]:
+def specialised(choose: Callable[..., Any]) -> _Decorator:
     """Have kernels inline the body that `choose` picks for their types. Python callers keep their own."""
 
-    def register(function: Function) -> Function:
+    def register[Function: Callable[..., Any]](function: Function) -> Function:
         overload(function, jit_options={"forceinline": True, **_HELPER_OPTIONS}, strict=False)(choose)
         return function
 
