@@ -1,6 +1,7 @@
 """What a data set holds, as plain Python, for comparing with what it should."""
 
 import numpy as np
+import polars as pl
 
 
 def chances(data):
@@ -26,3 +27,8 @@ def baskets(data):
     """Each transaction of certain data as a sorted list."""
     assert not data.is_uncertain
     return [sorted(basket) for basket in chances(data)]
+
+
+def counts(data):
+    """By item."""
+    return dict(data.to_long().drop_nulls("item").group_by("item").agg(pl.sum("probability")).rows())

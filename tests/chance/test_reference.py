@@ -149,7 +149,7 @@ def second_reading(tester, events, scratch):
     return math.exp(-surprise_at(tables, int(join), True, 0.0, scratch))
 
 
-def test_the_exact_mantel_haenszel_test_of_r():
+def test_the_exact_mantel_haenszel_test_of_r(monkeypatch):
     kinds = (["early", "cured"], ["early"], ["cured"], [])
     rows = [
         (kind, dose)
@@ -164,6 +164,7 @@ def test_the_exact_mantel_haenszel_test_of_r():
     assert found.select("join_count", "p_value").row(0) == (16, pytest.approx(R_P_VALUE, rel=1e-9))
 
     # With a dose written as a number of other items, the second reading has the same tables.
+    monkeypatch.setitem(worlds._NARROW, MATCHED, (1.3, 1))
     baskets = [[*kind, *(f"other {n}" for n in range([3, 9, 27, 0, 81][dose]))] for kind, dose in rows]
     data = Transactions.from_baskets(baskets)
     with Job() as job:

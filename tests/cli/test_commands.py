@@ -89,10 +89,10 @@ def test_the_help_lists_every_option(cli, name):
     assert {flag for each in commands.commands[name].params for flag in each.opts if flag[0] == "-"} <= listed
 
 
-def test_without_arguments_the_thirteen_commands_are_listed(cli):
+def test_without_arguments_the_commands_are_listed(cli):
     outcome = cli("")
     assert outcome.status == 0
-    assert len(commands.commands) == 13
+    assert len(commands.commands) == 17
     assert all(f"\n  {name} " in outcome.out for name in commands.commands)
 
 
@@ -167,7 +167,10 @@ def test_rules_take_every_measure(cli):
 
 def test_dissociation_says_how_many_rules_are_significant(cli):
     Path("split.csv").write_text("a,x\n" * 30 + "b\n" * 30 + "c\n" * 3)
-    assert "at most 0.05): 4 of 10\n" in cli("dissociation split.csv --min-count 3 --max-join 0").err
+    assert (
+        "at most 0.05): 4 of 10\n"
+        in cli("dissociation split.csv --min-count 3 --max-join 0 --chance independent").err
+    )
     assert "Significant" not in cli("dissociation drmud.txt --min-count 0.1 --max-join 0").err
 
 

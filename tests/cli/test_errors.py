@@ -138,7 +138,7 @@ def test_windows_calls_a_closed_pipe_an_invalid_argument(cli, monkeypatch, platf
         monkeypatch.setattr("sys.platform", platform)
         raise OSError(errno.EINVAL, "Invalid argument")
 
-    monkeypatch.setattr("pannier.cli.app.run", fail)
+    monkeypatch.setattr("pannier.cli.run", fail)
     assert cli("info morzy.csv").status == status
 
 

@@ -193,7 +193,7 @@ def test_the_report_is_the_local_one(pairs, tmp_path):
     [
         partial(pannier.discover, strata="day"),
         partial(pannier.compare, by="day", max_p=1),
-        partial(pannier.exclusive_groups, min_count=10),
+        partial(pannier.exclusive_groups, min_count=10, chance="independent", max_p=1),
         partial(pannier.cooccurring_pairs, min_count=10, chance="sizes", correction="fdr"),
     ],
 )
@@ -201,5 +201,6 @@ def test_findings_are_the_local_ones(client, read_receipts, find, is_uncertain):
     remote, local = (
         read_receipts(is_uncertain, client=each, keep='"order" % 2 AS day') for each in (client, None)
     )
-    assert len(found := find(local))
+    found = find(local)
+    assert len(found)
     assert_frame_equal(find(remote), found)

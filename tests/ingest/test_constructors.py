@@ -268,8 +268,8 @@ def test_a_pandas_index_gives_the_ids():
 @pytest.mark.parametrize(
     ("matrix", "options", "message"),
     [
-        (pl.DataFrame({"milk": [3, 1]}), {}, "'milk' holds 3 in row 0.*counts"),
-        (pl.DataFrame({"id": ["x"], "a": [1]}), {}, 'transaction="id"'),
+        (pl.DataFrame({"milk": [3, 1]}), {}, "'milk' holds 3 in row 0.*matrix > 0"),
+        (pl.DataFrame({"id": ["x"], "a": [1]}), {}, "transaction='id'"),
         (pd.DataFrame([[1, 0]], columns=["a", "a"]), {}, "Two columns are named 'a'"),
         (pa.table([[1], [0]], names=["a", "a "]), {}, "Two columns are named 'a'"),
         (np.array([[np.nan]]), {}, "holds nan"),

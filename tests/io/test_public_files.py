@@ -11,7 +11,7 @@ FILES = [
     ("baskets/Market_Basket_Optimisation_padded.csv", {}, 7501, 119),
     ("baskets/online_retail.csv.gz", {"item": "StockCode"}, 25900, 4070),
     ("baskets/mushrooms.csv", {"layout": "records"}, 8124, 119),
-    ("exclusive/tcga_laml.maf.gz", {}, 193, 1611),
+    ("exclusive/tcga_laml.maf.gz", {}, 193, 1241),
     ("exclusive/tcga_luad_onehot.csv", {}, 502, 269),
     ("fimi/chess.dat.gz", {}, 3196, 75),
     ("fimi/connect.dat.gz", {}, 67557, 129),
@@ -36,7 +36,7 @@ def test_figures(real_data, name, options, transactions, items):
 
 @pytest.mark.parametrize("name", [name for name, options, *_ in FILES if set(options) - {"ignore"}])
 def test_ambiguous_columns_are_not_guessed(real_data, name):
-    with pytest.raises(pannier.InputError, match=r"--(item|transaction)"):
+    with pytest.raises(pannier.InputError, match=r"--(item|transaction|layout records)"):
         pannier.read(real_data / name)
 
 

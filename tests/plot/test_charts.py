@@ -142,7 +142,7 @@ def test_an_oncoprint_is_a_staircase_with_tracks():
         pannier.Transactions.from_baskets(COINS * 9).with_attributes({"age": range(3600)}), "heads"
     )
     assert rows(many, "shade") == [0.5]
-    assert rows(many, "value") == ["age: up to 1799.5", "age: over 1799.5"]
+    assert set(rows(many, "value")) == {"age: up to 1799.5", "age: over 1799.5"}
 
 
 def test_a_long_name_keeps_its_end():

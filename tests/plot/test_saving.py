@@ -1,3 +1,4 @@
+import re
 import struct
 from xml.etree import ElementTree
 
@@ -20,7 +21,8 @@ CHARTS = {
 @pytest.mark.parametrize("name", CHARTS)
 def test_an_svg_shows_awkward_names_as_they_are(name, tmp_path):
     plot.save(CHARTS[name](), tmp_path / "chart.svg")
-    assert set(NAMES) <= set(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
+    texts = ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()
+    assert set(NAMES) <= {re.sub(r"^\d\. ", "", text) for text in texts}
 
 
 def test_a_png_has_two_pixels_to_a_point(tmp_path):
@@ -35,7 +37,7 @@ def test_a_page_holds_its_scripts_and_no_markup_from_the_data(tmp_path):
     plot.save(plot.count_distribution(BASKETS, NAMES[:2]), tmp_path / "chart.html")
     page = (tmp_path / "chart.html").read_text(encoding="utf-8")
     assert "<title>&lt;/script&gt; + &lt;img onerror=x&gt;</title>" in page
-    assert page.count("</script>") == 2
+    assert page.count("</script>") == page.count("<script") == 3
     assert "<script src" not in page
 
 

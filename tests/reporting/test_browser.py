@@ -84,7 +84,7 @@ def context(trouble):
 @pytest.fixture(scope="module")
 def shared_page(context, tmp_path_factory):
     path = tmp_path_factory.mktemp("browser") / "report.html"
-    pannier.report(DATA, path)
+    pannier.report(DATA, path, chance="independent")
     page = context.new_page()
     page.goto(path.as_uri())
     page.wait_for_function(DRAWN)

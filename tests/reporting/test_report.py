@@ -91,7 +91,7 @@ def test_each_kind_of_pattern_is_a_sentence(page_of):
 
 
 def test_the_charts_are_valid_vega_lite(page_of):
-    charts = page_of(LIKELY_MEALS).charts
+    charts = page_of(LIKELY_MEALS, chance="independent").charts
     assert set(charts) == {"items", "pairs", "together", "several", "apart"}
     for spec in charts.values():
         alt.LayerChart.validate(spec)
@@ -129,14 +129,16 @@ def test_any_item_can_be_looked_up(page_of):
 
 @pytest.mark.parametrize("minimum", [{"min_count": 30}, {"min_support": 0.25}])
 def test_a_minimum_is_obeyed_and_shown(page_of, minimum):
-    page = page_of(MEALS, **minimum)
+    page = page_of(MEALS, chance="independent", **minimum)
     assert page.items("together") == [{"gin", "tonic"}]
     assert "Minimum count 30 (25%)" in page.section("method")
 
 
 def test_a_confidence_is_obeyed_and_shown(page_of):
-    assert page_of(LIKELY_MEALS, min_confidence=0.85).items("several") == [{"chips", "dip", "salsa"}]
-    page = page_of(LIKELY_MEALS, min_confidence=0.95)
+    assert page_of(LIKELY_MEALS, chance="independent", min_confidence=0.85).items("several") == [
+        {"chips", "dip", "salsa"}
+    ]
+    page = page_of(LIKELY_MEALS, chance="independent", min_confidence=0.95)
     assert "meets the thresholds that were given" in page.section("several")
     assert "Minimum confidence 95%" in page.section("method")
 
@@ -214,7 +216,7 @@ def test_what_sizes_explain_is_said(page_of):
 def test_strata_units_and_groups(page_of):
     columns = {"site": [meal[0] == "gin" for meal in MEALS], "home": range(120)}
     data = pannier.Transactions.from_baskets(MEALS).with_attributes(columns)
-    page = page_of(data, strata="site", unit="home")
+    page = page_of(data, chance="independent", strata="site", unit="home")
     assert {"gin", "tonic"} not in page.items("together")
     assert "of the same site. Transactions of one home" in page.section("method")
     assert "Units" in page.section("together")

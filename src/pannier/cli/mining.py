@@ -1,6 +1,7 @@
 """The commands that find patterns."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -245,7 +246,8 @@ def _mine(
 
     deliver(result := interruptibly(mine), output, noun)
     if result.is_empty():
-        say(f"No {noun}s. {interruptibly(lambda: _advice(function, data, settings))}")
+        advice = partial(_advice, function, data, settings, click.get_current_context())
+        say(f"No {noun}s. {interruptibly(advice)}")
     deliver_chart(lambda: draw(result, data), plot)
     return result
 
@@ -262,9 +264,10 @@ def _in_force(settings: dict[str, Any]) -> str:
     return " ".join(shown)
 
 
-def _advice(function: str, data: pannier.Transactions, settings: dict[str, Any]) -> str:
-
-    miner, context = getattr(pannier, function), click.get_current_context()
+def _advice(
+    function: str, data: pannier.Transactions, settings: dict[str, Any], context: click.Context
+) -> str:
+    miner = getattr(pannier, function)
     if is_tested := settings.get("max_p") not in (None, 1):
         why = for_command(
             why_nothing(miner, data, **settings), [flag_of(str(each.name)) for each in context.command.params]

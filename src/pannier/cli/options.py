@@ -45,7 +45,7 @@ def _switch(text: str, **settings: Any) -> dict[str, Any]:
 
 _DECLARED = {
     # Reading
-    "layout": _text("LAYOUT", "baskets, long, matrix, counts or records, if not as inferred."),
+    "layout": _text("LAYOUT", "baskets, long, matrix, counts, marks or records, if not as inferred."),
     "transaction": _several("COLUMN", "The column that identifies a transaction; 0 for ids before baskets."),
     "item": _text("COLUMN", "The column of items, in a long file."),
     "probability": _text("COLUMN", "The column of probabilities, in a long file."),
@@ -54,6 +54,9 @@ _DECLARED = {
     "encoding": _text("NAME", "The text encoding, if not as inferred."),
     "sheet": _text("NAME", "The worksheet of an .xlsx file."),
     "ignore": _several("ITEM", "A placeholder to drop, such as NONE."),
+    "ignore_case": _switch("Make one of items that differ only in case, width or spaces."),
+    "transpose": {"help": "Whether a matrix has its items in rows, if not as inferred.", "default": None},
+    "list_separator": _text("CHARACTER", "What parts the items within one cell, if not as inferred."),
     "repeats": _choice(
         "max any", "A repeated item gets its highest probability, or that of any. [default: max]"
     ),
@@ -157,6 +160,7 @@ _DECLARED = {
 _SPELLINGS = {
     "output": ["-o", "--output"],
     "k": ["-k", "--k"],
+    "transpose": ["--transpose/--no-transpose"],
     "minimal": ["--minimal/--no-minimal"],
     "progress": ["--progress/--no-progress"],
 }
@@ -177,8 +181,8 @@ def options(keywords: str) -> list[click.Option]:
 FILE = click.Argument(["file"])
 RESULT = click.Argument(["result"])
 READING = options(
-    "layout transaction item probability no_probability separator encoding sheet ignore repeats "
-    "scheduler workers"
+    "layout transaction item probability no_probability separator encoding sheet ignore ignore_case "
+    "repeats transpose list_separator scheduler workers"
 )
 CHOOSING = options(
     "where keep keep_empty transaction_table total item_table label roll_up frequency bins no_bins"

@@ -16,7 +16,7 @@ from pannier.model.arrays import Array, Reals
 _MOST_PARTNERS = 8
 _LEAST_SHARE = 0.05  # of an item's transactions that an alternative must add to chance
 _LEAST_CONFIDENCE = 0.25
-_LEAST_GAIN = 0.1  # the confidence that each alternative must add to another
+_LEAST_GAIN = 0.1  # the confidence that each alternative must add to another, and mostly without it
 _SLIGHT = 1.2  # the highest lift of two alternatives that does not count as attraction
 
 
@@ -66,7 +66,7 @@ def _rivals(
     all_three, one, other = counter.count(itemsets, np.arange(3 * len(triples))).count.reshape(-1, 3).T
     counts = counter.catalog.counts[[item for item, _, _ in triples]]
     # Most partners plainly attract each other, which needs no model to see.
-    adds = np.minimum(one, other) - all_three >= _LEAST_GAIN * counts
+    adds = np.minimum(one, other) - all_three >= np.maximum(_LEAST_GAIN * counts, all_three)
     left = np.flatnonzero(adds & _are_calm(all_three, one * other / counts, np.minimum(one, other)))
     within = events_of([[[rank]] for rank in triples[at]] for at in left.tolist())
     found = links.chance.test(within, upward=True, floor=np.inf)

@@ -1,6 +1,7 @@
 """Baskets: lists of items, or mappings from item to probability."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -13,9 +14,16 @@ import polars as pl
 from pannier.ingest.draft import Draft
 from pannier.ingest.entries import require_room
 from pannier.ingest.keys import with_index
-from pannier.ingest.labels import encode, is_missing, items_from_objects
+from pannier.ingest.labels import (
+    clean_text,
+    encode,
+    is_missing,
+    is_text,
+    items_from_objects,
+    whole_if_possible,
+)
 from pannier.ingest.probabilities import bad_probability, first_outside, numbers, probabilities
-from pannier.ingest.table import from_objects, is_frame, is_instance
+from pannier.ingest.table import Table, as_table, from_objects, is_frame, is_instance
 from pannier.model.arrays import CERTAIN, Longs, Reals, Rows, offsets_of
 from pannier.model.errors import InputError
 from pannier.model.summary import Summary
@@ -23,6 +31,7 @@ from pannier.model.text import quoted
 
 Locate = Callable[[int], str]
 _SUMMARY = Summary(layout="baskets")
+_NUMBERED = r"(?i)(?:col|column|v|x|item|product)?[\s_.]*[0-9]+"
 _COLLECTIONS = {list, tuple, set, frozenset, dict, range}
 
 
@@ -32,6 +41,8 @@ def _basket_number(row: int) -> str:
 
 def draft_baskets(baskets: Any, locate: Locate = _basket_number) -> Draft:
     """Python collections or a list column."""
+    if is_frame(baskets) and (padded := _from_padded(as_table(baskets))):
+        return with_index(padded, baskets.index) if is_instance(baskets, "pandas", "DataFrame") else padded
     _refuse_other_shapes(baskets)
     if is_instance(baskets, "pandas", "Series"):
         return with_index(_from_collections(baskets.tolist(), locate), baskets.index)
@@ -76,13 +87,32 @@ def by_entry(offsets: Longs, locate: Locate) -> Locate:
     return lambda entry: locate(int(np.searchsorted(offsets, entry, side="right")) - 1)
 
 
+def _from_padded(table: Table) -> Draft | None:
+    """A frame whose columns are only numbered, and whose rows fill from the left with some short."""
+    if not table.names or not all(re.fullmatch(_NUMBERED, str(name)) for name in table.names):
+        return None
+    columns = [whole_if_possible(table.column(at)) for at in range(len(table.names))]
+    columns = [clean_text(column) if is_text(column) else column for column in columns]
+    is_filled = np.array([column.is_not_null().to_numpy() for column in columns])
+    if (
+        is_filled.all()
+        or (is_filled[1:] > is_filled[:-1]).any()
+        or any(each.dtype.is_float() for each in columns)
+    ):
+        return None
+    rows = zip(*(column.to_list() for column in columns), strict=True)
+    draft = _from_collections(list(rows), _basket_number)
+    return None if set(draft.names.drop_nulls()) <= {0, 1} else draft
+
+
 def _refuse_other_shapes(baskets: object) -> None:
     if is_frame(baskets):
         raise InputError(
             "A frame can be laid out in several ways. Say which: "
             "Transactions.from_long(frame, transaction=..., item=...), "
             "Transactions.from_matrix(frame), Transactions.from_records(frame), or "
-            "Transactions.from_baskets(frame[column]) for a column of lists."
+            "Transactions.from_baskets(frame[column]) for a column of lists. "
+            "If each row is a basket, pass frame.to_numpy().tolist()."
         )
     is_numeric = isinstance(baskets, np.ndarray) and baskets.ndim == 2 and baskets.dtype.kind in "biuf"
     if is_numeric or hasattr(baskets, "tocsr"):

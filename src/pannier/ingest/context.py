@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from pannier.ingest.attributes import frequencies
 from pannier.ingest.draft import Draft
+from pannier.ingest.keys import with_ids
 from pannier.ingest.labels import clean_items, clean_text
 from pannier.ingest.sql import columns_in, computed, passing
 from pannier.ingest.table import Column, Table, as_text
@@ -67,6 +69,20 @@ class Context:
                 raise InputError(f"{keyword} needs long rows, or an {option('item_table')} with that column")
             draft = replace(draft, item_values=item_values(table, items[0], self.about_items))
         return replace(draft.described(filtered=filtered), has_context=True)
+
+    def applied(self, table: Table, draft: Draft, keys: list[int]) -> Draft:
+        """The same for a draft that already has a row for each of the table's."""
+
+        def build(rows: Table) -> Draft:
+            if self.where is None:
+                return with_ids(draft, rows, keys)
+            counts = passing(table, self.where, "where").to_numpy()
+            if not self.keep_empty:
+                return with_ids(draft.take(np.flatnonzero(counts)), rows, keys)
+            emptied = draft.entries.keeping(counts[draft.entries.owners()])
+            return with_ids(replace(draft, entries=emptied), rows, keys)
+
+        return self.drafted(table, [], build)
 
 
 def item_values(table: Table, item: int, about_items: Sequence[tuple[str, Column]]) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """What every layout is turned into, before it is counted and ranked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -109,6 +109,10 @@ class Draft:
     def doubted(self, *doubts: str) -> Draft:
         """The same draft, with something to warn of."""
         return self.described(doubts=tuple(dict.fromkeys(self.summary.doubts + doubts)))
+
+    def having_met(self, words: Iterable[str]) -> Draft:
+        """The same draft, knowing that these words of `ignore` stand in its file."""
+        return self.described(met=self.summary.met.union(words))
 
     def expanded(self) -> Draft:
         """With each row as often as its frequency says. Copies cannot share an id, so all get numbers."""

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pannier.ingest.draft import Draft
-from pannier.ingest.labels import clean_text, is_text, whole_if_possible
+from pannier.ingest.labels import clean_text, from_bytes, is_text, whole_if_possible
 from pannier.ingest.table import Table, as_table, as_text
 from pannier.model.arrays import Longs
 from pannier.model.errors import InputError
@@ -23,6 +23,8 @@ def key_columns(table: Table, positions: Sequence[int], needed: pl.Series | None
     for title, column in zip(
         table.titles(positions), table.fetch(positions, slice(0, table.height)), strict=True
     ):
+        if column.dtype == pl.Binary:
+            column = from_bytes(column)
         if column.dtype == pl.Object or is_text(column):
             column = clean_text(as_text(column))
             _refuse_rounded(column, table)

@@ -25,7 +25,10 @@ def is_text(column: pl.Series) -> bool:
 
 
 def whole_if_possible(column: pl.Series) -> pl.Series:
-    """Integers again, where one missing value turned them into floats."""
+    """Integers again, where one missing value turned them into floats, or a database into decimals."""
+    if isinstance(column.dtype, pl.Decimal):
+        whole = column.cast(pl.Int64, strict=False)
+        return whole if whole.cast(column.dtype).eq_missing(column).all() else column.cast(pl.String)
     if not column.dtype.is_float():
         return column
     column = column.fill_nan(None)
@@ -33,8 +36,18 @@ def whole_if_possible(column: pl.Series) -> pl.Series:
     return whole if whole.eq_missing(column).all() else column
 
 
+def from_bytes(column: pl.Series) -> pl.Series:
+    """Binary values as the text that they hold, or else, as for UUIDs, in hexadecimal."""
+    try:
+        return column.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        return column.bin.encode("hex")
+
+
 def clean_items(column: pl.Series) -> pl.Series:
     """A column of items as String or Int64, with null for no item."""
+    if column.dtype in (pl.Binary, pl.Decimal):
+        column = from_bytes(column) if column.dtype == pl.Binary else whole_if_possible(column)
     if is_text(column):
         return clean_text(column)
     if column.dtype == pl.Object or (column.null_count() == len(column) and not column.dtype.is_integer()):

@@ -13,13 +13,14 @@ from pannier.ingest.labels import items_from_objects
 from pannier.ingest.marks import cell_values, reads_words, with_crosses_present
 from pannier.ingest.probabilities import first_outside
 from pannier.ingest.table import Columns, Table, as_table, is_frame, is_instance, one_or_several, row_number
+from pannier.ingest.unclear import Reading, Unclear
 from pannier.model.arrays import CERTAIN, Array, Rows, offsets_of
 from pannier.model.blocks import in_parallel
 from pannier.model.errors import InputError
 from pannier.model.mentions import option
 from pannier.model.sorting import group_entries
 from pannier.model.summary import Summary
-from pannier.model.text import counted, quoted, read_options
+from pannier.model.text import counted, quoted
 
 _SUMMARY = Summary(layout="matrix")
 _BLOCK_CELLS = 1 << 18
@@ -185,15 +186,21 @@ def _checked(
         return entries.certain() if counts else entries
     row, column = int(np.searchsorted(entries.offsets, bad, side="right")) - 1, int(entries.items[bad])
     value = float(entries.chances[bad])
-    if counts:
-        advice = "A quantity must be a number, 0 or more."
-    elif value > 1:
-        advice = f"For quantities, read a file with {read_options(layout='counts')}, or pass matrix > 0."
-    else:
-        advice = "A cell must be 0 or 1, true or false, yes or no, a tick, a probability or empty."
-    if cell is not None and not counts and not 0 <= value <= 1:
-        advice += f" If the column holds ids, add {read_options(transaction=names[column])}."
     shown = value if cell is None else cell(row, column)
+    readings: list[Reading] = [{"ignore": names[column]}, {"transaction": names[column]}]
+    if counts:
+        rule = "A quantity must be a number, 0 or more."
+    elif value > 1:
+        rule = "That is a quantity, and no probability."
+        readings.insert(0, {"layout": "counts"})
+    else:
+        rule = "A cell must be 0 or 1, true or false, yes or no, a tick, a probability or empty."
+    if locate is row_number and not 0 <= value <= 1:  # data in memory gets no advice that was tried
+        rule += " For presence, pass matrix > 0." * (value > 1)
+        rule += f" If the column holds ids, add {option('transaction', names[column])}." * (cell is not None)
     if isinstance(shown, str) and not value > 1:
-        advice += f" If it means absent, read the file with {read_options(ignore=shown.strip())}."
-    raise InputError(f"The column {quoted(names[column])} holds {quoted(shown)} in {locate(row)}. {advice}")
+        readings.insert(0, {"ignore": shown.strip()})
+
+    raise Unclear(
+        f"The column {quoted(names[column])} holds {quoted(shown)} in {locate(row)}. {rule}", *readings
+    )

@@ -46,6 +46,18 @@ class Table:
         """One whole column."""
         return self.fetch([position], slice(0, self.height))[0]
 
+    def glimpse(self, positions: Sequence[int], rows: int) -> list[pl.Series]:
+        """The first rows, to judge columns by. One that cannot be read is empty: it may never be needed."""
+        rows = min(rows, self.height)
+        try:
+            columns = self.fetch(positions, slice(0, rows))
+        except InputError:
+            if len(positions) == 1:
+                return [pl.repeat(None, rows, eager=True)]
+            return [self.glimpse([position], rows)[0] for position in positions]
+        # Polars panics on writing a date past the calendar's end, and here any word will do for a date.
+        return ["T" + as_text(each.to_physical()) if each.dtype.is_temporal() else each for each in columns]
+
     def values(self, position: int) -> pl.Series:
         """One whole column under its title, with the type that it has or seems to have."""
         column = self.column(position)

@@ -40,6 +40,7 @@ def combine(drafts: list[Draft]) -> Draft:
         ignored=sum(draft.summary.ignored for draft in drafts),
         filtered=filtered,
         doubts=joined.summary.doubts,
+        met=first.met.union(*(draft.summary.met for draft in drafts)),
         notes=tuple(dict.fromkeys(note for draft in drafts for note in draft.summary.notes)),
     )
     joined = replace(joined, summary=summary)

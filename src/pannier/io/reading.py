@@ -9,20 +9,37 @@ from typing import Any, Literal
 import polars as pl
 lazy from distributed import Client
 
+from pannier.data.names import commonest
 from pannier.data.remote import remote_reader
 from pannier.data.transactions import Transactions
 from pannier.ingest.context import Context
 from pannier.ingest.draft import Draft
 from pannier.ingest.entries import Repeats, check_repeats
-from pannier.ingest.table import Column, Columns, one_or_several
-from pannier.io.atomic import PathLike, shown
+from pannier.ingest.labels import clean_text
+from pannier.ingest.table import Column, Columns, as_text, one_or_several
+from pannier.io.atomic import PathLike, as_path, shown
+from pannier.io.doubts import about_spellings, about_unmet
+from pannier.io.formats.folders import fixed_folder, partitions_of
 from pannier.io.formats.json import draft_json, looks_like_json
 from pannier.io.formats.parquet import PARQUET_MARK, parquet_table
-from pannier.io.formats.workbook import ZIP_MARK, has_error_cells, sheet_cells
+from pannier.io.formats.workbook import has_error_cells, sheet_cells
 from pannier.io.globs import combine
 from pannier.io.options import Layout, Options, checked_separator
 from pannier.io.side_tables import SideTables
-from pannier.io.source import STDIN, as_seen, load, name_of, naming, paths_of, plain_lines, suffix_of, to_utf8
+from pannier.io.source import (
+    STDIN,
+    ZIP_MARK,
+    as_seen,
+    load,
+    name_of,
+    naming,
+    paths_of,
+    plain_lines,
+    suffix_of,
+    to_utf8,
+    unzipped,
+)
+from pannier.io.spellings import SPELLING, plain_spelling, plainly_spelled
 from pannier.io.tables import draft_typed
 from pannier.io.text.delimited import draft_text
 from pannier.model.blocks import require_live_threads
@@ -49,7 +66,10 @@ def read(
     encoding: str | None = None,
     sheet: str | int | None = None,
     ignore: str | Iterable[str | int] = (),
+    ignore_case: bool = False,
     repeats: Repeats = "max",
+    transpose: bool | None = None,
+    list_separator: str | None = None,
     where: str | None = None,
     keep: Columns = (),
     keep_empty: bool = False,
@@ -62,13 +82,13 @@ def read(
     bins: int | bool | None = None,
     client: Client | None = None,
 ) -> Transactions:
-    r"""Read a text, gzip, Parquet, JSON or .xlsx file, the files of a glob, or standard input ("-").
+    r"""Read a file of text, Parquet, JSON or .xlsx, a glob, a folder of Parquet, or standard input ("-").
 
     What is not given is inferred, and `summary()` says what was decided. A file that can be read in two
     ways raises an `InputError` that shows the options to add.
 
     Args:
-        layout: "baskets", "long", "matrix", "counts" or "records".
+        layout: "baskets", "long", "matrix", "counts", "marks" or "records".
         transaction: the column, or columns, that identify a transaction. In baskets, 0 is the first cell.
         item: the column of items.
         probability: the column of probabilities, or False to read any file as certain.
@@ -76,8 +96,11 @@ def read(
         encoding: any that Python knows.
         sheet: the name of a worksheet, or its number from 1.
         ignore: placeholders to drop, such as "NONE". In a matrix or in records, also columns to leave out.
+        ignore_case: make one of items that differ only in case, width or inner spaces.
         repeats: of an item that comes twice in a transaction, keep the highest probability ("max"), or the
             chance that at least one is true ("any").
+        transpose: whether a matrix has its items in rows.
+        list_separator: the sign between the items within one cell.
         where: a SQL condition on the file's rows, such as "Quantity > 0 AND Country = 'France'".
         keep: columns that become attributes, or SQL with a name: "EXTRACT(quarter FROM Date) AS quarter".
         keep_empty: keep a transaction of which `where` leaves no row.
@@ -105,19 +128,23 @@ def read(
         raise InputError(f"{option('probability')} must be the name of a column, or False")
     ignored = pl.Series([str(name).strip() for name in one_or_several(ignore)], dtype=pl.String)
     beside = SideTables.opened(transaction_table, item_table, total, label, roll_up)
+    paths, pattern = paths_of(path), os.fspath(as_path(path))
     given = Options(
         layout=layout,
         transaction=one_or_several(transaction) or None,
         item=item,
         probability=None if probability is False else probability,
         certain=probability is False,
-        separator=checked_separator(separator),
+        separator=checked_separator(separator, "separator"),
+        list_separator=checked_separator(list_separator, "list_separator"),
+        transpose=transpose,
+        partitions={} if paths == [pattern] else partitions_of(paths, fixed_folder(pattern)),
         encoding=encoding,
         sheet=sheet,
-        ignore=frozenset([*ignored, *as_seen(ignored)]),
+        ignore=frozenset([*ignored, *as_seen(ignored), *(plain_spelling(ignored) if ignore_case else ())]),
+        ignore_case=bool(ignore_case),
         context=beside.leaving(Context(where, tuple(one_or_several(keep)), bool(keep_empty), frequency)),
     )
-    paths = paths_of(path)
     source = name_of(paths[0]) if len(paths) == 1 else f"{shown(path)} ({len(paths)} files)"
     read_all = _read_files if client is None else partial(remote_reader("files"), client)
     data, model = read_all(paths, source, given, repeats)
@@ -126,8 +153,13 @@ def read(
             raise InputError("There are no transactions: " + _why_none(given, model))
         if bins not in (None, False) and model.columns is None:
             raise InputError(f"{option('bins')} applies to {option('layout', 'records')}")
+        if ignore_case and model.item_values is not None:
+            data = data.rename(commonest(model.item_values.filter(keyword=SPELLING)))
+        doubts = [] if roll_up is not None else about_spellings(data.catalog)
         data = beside.added_to(data.with_bins(bins), model.item_values, given.ignore)
-    warn(*model.summary.doubts)
+    if not ignore_case and not beside.about_items:
+        doubts += about_unmet(set(as_seen(ignored)) - model.summary.met, data.catalog, model.summary)
+    warn(*model.summary.doubts, *doubts)
     return data
 
 
@@ -151,12 +183,17 @@ def draft_file(path: str, name: str, given: Options, run: slice | None = None) -
     """One file, which messages call `name`. Of a Parquet file, `run` picks some rows."""
     with naming(name):
         if is_parquet_file(path, given):
-            draft = draft_typed(parquet_table(os.path.abspath(path), run), given)
+            path = os.path.abspath(path)
+            draft = draft_typed(parquet_table(path, run, given.partitions.get(path)), given)
         else:
             draft = _draft_content(path, given)
         if given.context.asked and not draft.has_context:
             raise InputError(f"{option(given.context.asked[0])} needs columns, and these baskets have none")
         draft = replace(draft, names=as_seen(draft.names)).described(source=name)
+        if given.ignore:
+            names = clean_text(as_text(draft.names))
+            draft = draft.having_met(names.filter(names.is_in(given.ignore)))
+        draft = plainly_spelled(draft) if given.ignore_case else draft
         return draft.certain().described("read as certain") if given.certain else draft
 
 
@@ -168,8 +205,8 @@ def is_parquet_file(path: str, given: Options) -> bool:
 
 
 def _draft_content(path: str, given: Options) -> Draft:
-    suffix = suffix_of(path)
-    content = load(path)
+    content, member = unzipped(load(path))
+    suffix = suffix_of(member or path)
     if content.startswith(ZIP_MARK):
         return _draft_workbook(content, given)
     if given.sheet is not None:

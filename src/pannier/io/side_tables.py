@@ -15,8 +15,8 @@ from pannier.ingest.keys import as_ids
 from pannier.ingest.table import Column, Table, as_table
 from pannier.io.atomic import as_path
 from pannier.io.formats.parquet import PARQUET_MARK, parquet_table
-from pannier.io.formats.workbook import ZIP_MARK, sheet_cells
-from pannier.io.source import as_seen, load, name_of, naming, plain_lines, to_utf8
+from pannier.io.formats.workbook import sheet_cells
+from pannier.io.source import ZIP_MARK, as_seen, load, name_of, naming, plain_lines, to_utf8, unzipped
 from pannier.io.text.dialect import find_separator, split_preamble
 from pannier.io.text.grid import Grid
 from pannier.io.text.header import Headed, header_row
@@ -110,7 +110,7 @@ def _table(source: Any) -> Table | None:
         return None if source is None else as_table(source)
     path = os.fspath(as_path(source))
     with naming(name_of(path)):
-        content = load(path)
+        content, _ = unzipped(load(path))
         if content.startswith(PARQUET_MARK):
             return parquet_table(content)
         if content.startswith(ZIP_MARK):

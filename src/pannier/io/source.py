@@ -4,7 +4,9 @@ import codecs
 import glob
 import io
 import os
+import re
 import sys
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -14,6 +16,7 @@ from zlib_ng import gzip_ng, zlib_ng
 lazy import chardet
 
 from pannier.io.atomic import PathLike, as_path, shown
+from pannier.io.formats.folders import fixed_folder, is_bookkeeping, parts_in
 from pannier.model.errors import InputError, PannierError
 from pannier.model.limits import (
     MAX_FILE_BYTES,
@@ -22,9 +25,11 @@ from pannier.model.limits import (
     require_at_most,
     require_memory,
 )
-from pannier.model.text import printable, quoted, read_options
+from pannier.model.text import listed, printable, quoted, read_options
 
 STDIN = "-"
+ZIP_MARK = b"PK\x03\x04"
+_NO_DATA = r"(?i)/$|^__MACOSX/|(?:^|/)(?:\.|readme|licen[cs]e)"
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
 _PLAIN_ENCODINGS = ("ascii", "utf-8", "utf-8-sig")
 _CHUNK = 64 << 20
@@ -34,10 +39,17 @@ _MEMORY_PER_BYTE = 4
 def paths_of(pattern: PathLike) -> list[str]:
     """The files that a path or a glob names, in order. A file that exists is never taken for a glob."""
     path = os.fspath(as_path(pattern))
+    if re.match(r"[A-Za-z][A-Za-z0-9+]+:/", path) and not os.path.exists(path):
+        raise InputError(f"{shown(pattern)}: Only local paths are read. Download the file first.")
+    if os.path.isdir(path):
+        return parts_in(path) or [path]
     if pattern == STDIN or os.path.exists(path) or not any(magic in path for magic in "*?["):
         return [path]
     if found := sorted(filter(os.path.isfile, glob.glob(path, recursive=True))):
-        return found
+        is_table = any(each.endswith(".parquet") for each in found)
+        return [
+            each for each in found if not (is_table and is_bookkeeping(each, fixed_folder(path)))
+        ] or found
     raise InputError(f"No file matches {shown(pattern)}")
 
 
@@ -62,7 +74,9 @@ def naming(name: str) -> Iterator[None]:
     except FileNotFoundError:
         raise InputError(f"{name}: There is no such file") from None
     except IsADirectoryError:
-        raise InputError(f"{name}: This is a folder. Name a file, or several as in folder/*.csv") from None
+        raise InputError(
+            f"{name}: This is a folder with no Parquet files. Name a file, or several as in folder/*.csv"
+        ) from None
     except OSError as error:
         raise InputError(f"{name}: {printable(error.strerror or str(error))}") from None
 
@@ -93,6 +107,20 @@ def load(path: str) -> bytes:
         return _read_all(gzip_ng.GzipNGFile(fileobj=io.BytesIO(content)))
     except (EOFError, OSError, zlib_ng.error) as error:
         raise InputError(f"The gzip file is damaged or cut short ({printable(str(error))})") from None
+
+
+def unzipped(content: bytes) -> tuple[bytes, str | None]:
+    """The one data file of a zip archive, with its name. Anything else, a workbook too, stays as it is."""
+    if not content.startswith(ZIP_MARK):
+        return content, None
+    with parsing(".xlsx or .zip"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if any(name.startswith("xl/") or name == "content.xml" for name in archive.namelist()):
+            return content, None
+        names = [name for name in archive.namelist() if not re.search(_NO_DATA, name)]
+        if len(names) != 1:
+            raise InputError(f"This zip archive holds {listed(names, 5) or 'no data'}. Unzip it first.")
+        _require_room(archive.getinfo(names[0]).file_size)
+        return _read_all(archive.open(names[0])), names[0]
 
 
 def _read_all(stream: IO[bytes] | io.BufferedIOBase, expected: int = 0) -> bytes:

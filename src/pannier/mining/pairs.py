@@ -62,8 +62,8 @@ def exclusive_pairs(
 
     >>> import random
     >>> draw = random.Random(1)
-    >>> extras = ["bun", "egg", "jam", "pie"]
-    >>> orders = [[draw.choice(["tea", "coffee"]), *draw.sample(extras, 2)] for _ in range(100)]
+    >>> extras = "bun egg fig ham jam nut pie rye".split()
+    >>> orders = [[draw.choice(["tea", "coffee"]), *draw.choices(extras, k=2)] for _ in range(100)]
     >>> exclusive_pairs(orders, min_count=10).select("item_a", "item_b", "join_count").rows()
     [('coffee', 'tea', 0)]
     """

@@ -46,6 +46,8 @@ class Summary:
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = field(default=(), compare=False)
     """What reading warns of when it ends."""
+    met: frozenset[str] = field(default=frozenset(), compare=False)
+    """The words of `ignore` that are columns or items of the file."""
 
     def line(self) -> str:
         """All of it in one line.

@@ -100,7 +100,7 @@ def test_json_lists(read):
         ('{"a": 1}\n{"a": 1.2}\n', "'a' is 1.2, in JSON value 2"),
         ('["a,b", "a"]', "must be a list"),
         ('[{"visit": 1, "drug": "a"}, {"visit": 2, "drug": "b"}]', "--transaction visit"),
-        ('{"visit": ["v", "w"], "drug": ["a", "b"]}', "--layout baskets"),
+        ('{"visit": ["v", "w"], "drug": ["a", "b"]}', "--layout records"),
         ("[" * 100_000, "nested too deeply"),
         ('{"a": {"0": 1, "1": 0}, "b": {"0": 1, "1": 1}}', "ids of baskets or names of columns"),
         ('{"order": {"0": 1}, "item": {"0": "a"}}', "list of rows"),

@@ -1,7 +1,6 @@
 """Files that look like another layout are read right, or refused with options that lead there."""
 
 import io
-import zipfile
 
 import pandas as pd
 import polars as pl
@@ -141,13 +140,6 @@ def test_lists_that_do_not_pair(read_lists, columns, options, message):
         read_lists(columns, **options)
 
 
-def test_a_zip_archive_is_no_workbook(read):
-    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
-        archive.writestr("orders.csv", "a,b\na\n")
-    with pytest.raises(InputError, match=r"'orders\.csv'.*Unzip"):
-        read(saved.getvalue(), "orders.zip")
-
-
 def test_the_index_of_a_series_gives_the_ids():
     assert Transactions.from_baskets(pd.Series([["a"], ["b"]], index=["p", "q"])).ids == ["p", "q"]
 
@@ -163,7 +155,7 @@ def test_a_survey_of_own_names_needs_only_one_gap(read):
         (["1", "0", "0", "1"], "--probability mutated", [{"a": 1}, {"b": 1}]),
         (["yes", "no", "yes", "yes"], "--probability mutated", [{"a": 1}, {"a": 1, "b": 1}]),
         (["0.5", "1", "1", "1"], "--probability mutated", [{"a": 0.5, "b": 1}, {"a": 1, "b": 1}]),
-        (["3", "0", "0", "2"], "delete the rows where it is 0", None),
+        (["3", "0", "0", "2"], "--where .*mutated.* > 0. --keep-empty", None),
     ],
 )
 def test_a_melted_matrix_is_not_read_as_everything_everywhere(read, cells, advice, expected):

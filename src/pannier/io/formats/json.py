@@ -15,6 +15,7 @@ import polars as pl
 from pannier.ingest.baskets import draft_baskets
 from pannier.ingest.draft import Draft
 from pannier.ingest.table import Table, as_table, as_text, from_objects
+from pannier.io.formats.coco import draft_coco, is_coco
 from pannier.io.infer.layout import suggests_long
 from pannier.io.infer.names import is_id_name
 from pannier.io.options import Options
@@ -39,6 +40,8 @@ def draft_json(text: bytes, given: Options, *, is_lines: bool) -> Draft:
     require_memory(len(text) * _MEMORY_PER_JSON_BYTE, "reading JSON")
     with _collector_paused():
         content = _parse_json(text.decode(), is_lines=is_lines)
+    if is_coco(content):
+        return draft_coco(content, given)
     return _draft_object(content, given) if isinstance(content, dict) else _draft_list(content, given)
 
 

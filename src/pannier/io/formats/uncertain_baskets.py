@@ -10,21 +10,21 @@ import polars as pl
 from pannier.ingest.baskets import by_entry, draft_lists
 from pannier.ingest.draft import Draft
 from pannier.ingest.probabilities import numbers
+from pannier.ingest.unclear import Unclear
 from pannier.io.infer.names import is_number
-from pannier.io.options import NO_PROBABILITY, Options
+from pannier.io.options import Options
 from pannier.io.text.cells import draft_in_blocks
-from pannier.io.text.dialect import find_separator, head_lines
+from pannier.io.text.dialect import find_separator, head_lines, whole_lines
 from pannier.io.text.grid import Grid
 from pannier.io.text.quoting import unquoted
 from pannier.model.arrays import offsets_of
-from pannier.model.errors import InputError
+from pannier.model.errors import InputError, LimitExceeded
 from pannier.model.text import quoted
 
 _CHANCE = r"(?:[-+]?(?:[0-9]*[.,][0-9]+|[0-9](?:[.,][0-9]*)?[eE]-?[0-9]+|[01]\.?)|[0-9.,]+ ?%)"
 _BRACKETED = re.compile(rf"\(\s*{_CHANCE}\s*\)")
 _DECIMAL_COMMA = re.compile(r"(\(\s*[0-9]*),(?=[0-9]+\s*%?\s*\))")
 _NEXT_ENTRY = re.compile(rf"\(\s*{_CHANCE}\s*\)\s*[^\s(,;|]")
-_KEEP_NAMES = f"If these are names and not probabilities, add {NO_PROBABILITY}."
 
 
 def draft_uncertain(text: bytes, lines_before: int, unit: str, options: Options) -> Draft | None:
@@ -36,7 +36,11 @@ def draft_uncertain(text: bytes, lines_before: int, unit: str, options: Options)
         return rows.without(rows.blank_rows())
 
     if separator := _colon_separator(lines, options):
-        draft = _read(grid("\n", quotes=False), partial(_colon_lists, separator=separator), options)
+        timed = all(_has_time(line, separator) for line in lines)
+        draft = _read(
+            grid("\n", quotes=False), partial(_colon_lists, separator=separator, timed=timed), options
+        )
+        draft = draft.described("left out the timestamps") if timed else draft
         return draft.described("probabilities follow a colon", separator=separator)
     separator = _bracket_separator(text, lines, options)
     if separator is None:
@@ -53,9 +57,9 @@ def _read(grid: Grid, read_block: Callable[[Grid], Draft], options: Options) -> 
     try:
         return draft_in_blocks(grid, read_block)
     except InputError as error:
-        if options.certain:
+        if options.certain or isinstance(error, LimitExceeded):
             raise
-        raise type(error)(f"{error.wording} {_KEEP_NAMES}") from None
+        raise Unclear(error.wording, {"probability": False}) from None
 
 
 def _bracket_separator(text: bytes, lines: list[str], options: Options) -> str | None:
@@ -70,19 +74,15 @@ def _bracket_separator(text: bytes, lines: list[str], options: Options) -> str |
         chances = sum(len(_BRACKETED.findall(line)) for line in lines)
         entries = sum(line.count(")") + (not line.rstrip().endswith(")")) for line in lines)
         return separator if chances and 2 * chances >= entries else None
-    cells = [cell for row in Grid.of(_whole_lines(text), separator).sample() for cell in row if cell]
+    cells = [cell for row in Grid.of(whole_lines(text, 1 << 16), separator).sample() for cell in row if cell]
     if separator == "," and not options.certain and any(map(_DECIMAL_COMMA.search, head_lines(text))):
-        raise InputError(f"Commas both part the cells and stand in numbers such as (0,5). {_KEEP_NAMES}")
+        raise Unclear(
+            "Commas both part the cells and stand in numbers such as (0,5).", {"probability": False}
+        )
     chances = sum(bool(_BRACKETED.fullmatch(cell, max(cell.rfind("("), 0))) for cell in cells)
     all_bracketed = all(cell.endswith(")") for cell in cells)
     fits = chances and chances >= len(cells) * (0.5 if all_bracketed else 0.9)
     return separator if fits and not options.certain else None
-
-
-def _whole_lines(text: bytes) -> bytes:
-    """The start of the text, cut where no quote is open."""
-    head = text[: text.find(b"\n", min(1 << 16, len(text) - 1)) + 1]
-    return text if head.count(b'"') % 2 else head
 
 
 def _bracket_lists(rows: Grid, *, names_have_spaces: bool = True) -> Draft:
@@ -124,7 +124,7 @@ def _colon_separator(lines: list[str], options: Options) -> str | None:
     fitting = evidence = 0  # a line like `t:1` or `v:0.5` alone may well be a name
     for parts in parted:
         values = parts[-1].replace(separator, " ").split()
-        is_paired = len([item for item in parts[0].split(separator) if item.strip()]) == len(values)
+        is_paired = _size(parts[0], separator) == len(values) or _has_time(":".join(parts), separator)
         if (
             is_paired
             and all(is_number(total.strip()) for total in parts[1:-1])
@@ -135,12 +135,26 @@ def _colon_separator(lines: list[str], options: Options) -> str | None:
     return separator if evidence and 2 * fitting >= len(lines) else None
 
 
-def _colon_lists(rows: Grid, separator: str) -> Draft:
+def _size(text: str, separator: str) -> int:
+    return sum(bool(piece.strip()) for piece in text.split(separator))
+
+
+def _has_time(line: str, separator: str) -> bool:
+    """In PAMI's temporal databases a timestamp comes before the items, and has no probability."""
+    items, values = line.strip().partition(":")[0], line.rpartition(":")[2]
+    return (
+        items.partition(separator)[0].isdigit()
+        and _size(items, separator) == _size(values, separator) + 1 > 1
+    )
+
+
+def _colon_lists(rows: Grid, separator: str, timed: bool) -> Draft:
     lines = rows.lines().str.strip_chars()
     head, middle, tail = lines.str.splitn(":", 3).struct.unnest()
     item_lists, value_lists = (
         _pieces(part, separator) for part in (head, tail.fill_null(middle).fill_null(""))
     )
+    item_lists = item_lists.list.slice(int(timed))
     sizes = item_lists.list.len()
     if len(
         bad := (

@@ -9,15 +9,13 @@ import polars as pl
 
 from pannier.ingest.draft import Draft
 from pannier.ingest.labels import clean_items
+from pannier.ingest.unclear import Unclear
 from pannier.io.infer.layout import has_gaps, is_chance
 from pannier.io.infer.names import is_id_name, is_integer, is_number
-from pannier.io.text.cells import LIST_LITERAL
 from pannier.io.text.grid import Row
 from pannier.io.text.header import filled, header_row
-from pannier.model.errors import InputError
 from pannier.model.text import quoted, read_options
 
-_LIST = re.compile(rf"{LIST_LITERAL}|\(['\"].*\)$")
 _WITH_COLON = re.compile(r".:[01](?:\.[0-9]+)?$")
 
 
@@ -42,8 +40,7 @@ def why_not_baskets(sample: list[Row], separator: str, *, is_ragged: bool) -> st
         return f"Most lines are integers, but not {quoted(' '.join(words[0]))}. If a title, start it with #."
     if separator == " " and max(cells.values(), default=0) == 1:
         return f"Its spaces may part items, or belong to names (then also add {read_options(separator=',')})."
-    if 2 * sum(bool(_LIST.match(" ".join(row))) for row in sample) > len(sample):
-        return 'Its lines look like lists, but are not JSON such as ["milk", "bread"].'
+
     if all(map(_WITH_COLON.search, cells)) and any("." in cell.rpartition(":")[2] for cell in cells):
         return "Its cells look like item:probability, which is read if written item(probability)."
     return None
@@ -57,9 +54,10 @@ def refuse_title(sample: list[Row], blank_rows: list[int], baskets: Draft) -> No
     stands_apart = 0 < len(blank_rows) < 3 and 0 not in blank_rows
     is_wordy = first[0].count(" ") > max(1, *(cell.count(" ") for cell in chain(*others)))
     if stands_apart or is_wordy or _is_a_rarity(first[0], baskets):
-        raise InputError(
-            f"The first line, {quoted(first[0])}, may be a title or a basket. If it is a title, start it "
-            f"with # and a space. If it is a basket, add {read_options(layout='baskets')}."
+        raise Unclear(
+            f"The first line, {quoted(first[0])}, may be a title or a basket. "
+            "If it is a title, start it with # and a space.",
+            {"layout": "baskets"},
         )
 
 

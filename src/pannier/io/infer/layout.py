@@ -14,6 +14,8 @@ from pannier.ingest.long import Roles
 from pannier.ingest.marks import CROSSES, TICKS
 from pannier.ingest.probabilities import TRUTH
 from pannier.ingest.table import Table, one_or_several
+from pannier.ingest.unclear import Reading, Unclear
+from pannier.io.formats.maf import is_maf
 from pannier.io.infer.names import (
     is_fraction,
     is_id_name,
@@ -23,29 +25,10 @@ from pannier.io.infer.names import (
     is_value,
     usual,
 )
-from pannier.io.options import NO_PROBABILITY, Options
+from pannier.io.options import Options
 from pannier.io.text.grid import Row
 from pannier.io.text.header import MOST_TITLES, filled
-from pannier.model.errors import InputError
-from pannier.model.text import folded, listed, read_options
-
-
-def refusal(cause: str, names: Sequence[Any]) -> InputError:
-    """The message for a file that can be read in more than one way."""
-    guesses = {role: usual(names, role) for role in ("transaction", "item")}
-    if len(names) == 2 and not any(guesses.values()):
-        guesses = {"transaction": [0], "item": [1]}
-    long = read_options(**{role: names[found[0]] if found else "COLUMN" for role, found in guesses.items()})
-    first = names[0] if names and is_id_name(names[0]) and names[0] != "" else 0
-    return InputError(
-        f"{cause} Its columns, going by the first row, are {listed(names)}. Add one of these:\n"
-        f"  one row per transaction and item:  {long}\n"
-        f"  one basket per row, no header:     {read_options(layout='baskets')}\n"
-        f"  an id and then a basket per row:   {read_options(layout='baskets', transaction=first)}\n"
-        f"  one 0/1 or probability column per item:  {read_options(layout='matrix')}\n"
-        f"  one column of quantities per item:       {read_options(layout='counts')}\n"
-        f"  categorical columns:                     {read_options(layout='records')}"
-    )
+from pannier.model.text import folded, read_options
 
 
 def named_header(sample: list[Row], given: Options) -> int | None:
@@ -77,12 +60,15 @@ def _heads_table(sample: list[Row], at: int) -> bool:
 def suggests_long(names: Sequence[Any], given: Options) -> bool:
     """Whether there is a column for each of the two roles that the long layout needs."""
     has_item = given.item is not None or usual(names, "item") or usual(names, "items")
-    return bool(has_item and (given.transaction is not None or _transaction_candidates(names)))
+    return bool(has_item and (given.transaction is not None or _transaction_candidates(names, given)))
 
 
-def _transaction_candidates(names: Sequence[Any]) -> list[int]:
+def _transaction_candidates(names: Sequence[Any], given: Options) -> list[int]:
     """A name like `id` or `customer` only counts where no other column could be part of the key."""
     taken = {position for role in ("item", "items", "probability") for position in usual(names, role)}
+    taken |= {
+        at for at, name in enumerate(names) if given.item is not None and folded(name) == folded(given.item)
+    }
     others = [
         position for position, name in enumerate(names) if position not in taken and not is_index_name(name)
     ]
@@ -101,19 +87,26 @@ def long_roles(table: Table, given: Options) -> Roles:
     def only(role: str, candidates: list[int], *, needed: bool = True) -> list[int]:
         candidates = [position for position in candidates if position not in (*keys, *item, *chance)]
         if len(candidates) > 1:
-            choices = " or ".join(read_options(**{role: names[position]}) for position in candidates[:5])
-            choices += "" if needed else f", or {NO_PROBABILITY}"
-            raise InputError(f"Several columns could be the {role}. Add {choices}. {table.about_columns()}")
+            choices: list[Reading] = [{role: names[position]} for position in candidates[:5]]
+            raise Unclear(
+                f"Several columns could be the {role}. {table.about_columns()}",
+                *choices,
+                *[{role: False}] * (not needed),
+            )
         if needed and not candidates:
-            advice = f"Say which column is the {role}: add {read_options(**{role: 'COLUMN'})}. "
-            advice += table.about_columns()
+            cause = (
+                f"Say which column is the {role}: {read_options(**{role: 'COLUMN'})}. {table.about_columns()}"
+            )
             if any(is_number(str(name)) for name in names) or not any(map(is_id_name, names)):
-                advice += " The long layout needs a header. If it has none, add a line like order,item."
-            raise InputError(advice)
+                cause += " The long layout needs a header. If it has none, add a line like order,item."
+            free = [name for at, name in enumerate(names) if at not in (*keys, *item, *chance) and name != ""]
+            raise Unclear(
+                cause, *({role: name} for name in sorted(free, key=is_id_name, reverse=role != "item")[:4])
+            )
         return candidates
 
     item = item or only("item", usual(names, "item") or usual(names, "items"))
-    keys = keys or only("transaction", _transaction_candidates(names))
+    keys = keys or only("transaction", _transaction_candidates(names, given))
     if not given.certain:
         chance = chance or only("probability", usual(names, "probability"), needed=False)
     return Roles(keys, item[0], chance[0] if chance else None).checked(table)
@@ -218,7 +211,7 @@ def fits_long(names: Sequence[Any], rows: list[Row], given: Options) -> bool:
         return False
     items = usual(names, "item") or usual(names, "items")
     keys = {*usual(names, "probability"), *(at for at, name in enumerate(names) if is_id_name(name))}
-    if given.item is not None or keys.issuperset(items):
+    if given.item is not None or keys.issuperset(items) or is_maf(names):
         return True
     columns = [
         set(column[1:]) - {""} for column in zip_longest(names, *as_values(names, rows, given), fillvalue="")

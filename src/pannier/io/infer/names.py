@@ -19,11 +19,12 @@ _ROLES = {
         f"(?:item|product|article|sku|stock|gene|species|artikel|produkt|produit|producto|товар)(?:{_CODE}"
         "|name|desc|description)?|description|commonname|scientificname|hugosymbol"
     ),
-    "items": "items|products|itemset|itemlist|baskets|transactions",
+    "items": "items|products|productlist|itemset|itemlist|baskets|transactions",
     "probability": (
         "p|prob|proba|probability|score|confidence|conf|likelihood|chance|present|presence|detected"
         "|wahrscheinlichkeit|probabilit[eé]|probabilidad|вероятность"
     ),
+    "count": "counts?|n|quantity|qty|abundance|individualcount|units|menge|anzahl|quantit[eé]|cantidad",
     "probabilities": "probs|probas|probabilities|scores|confidences|likelihoods|chances",
     "id": (
         f"|unnamed0|index(?:level0)?|rowlabels|{_CODE}"

@@ -61,10 +61,17 @@ def numbered_header(sample: list[Row], *, is_ragged: bool) -> int | None:
     return None
 
 
+def _form(cell: str) -> str:
+    return re.sub(r"[0-9]+(?:\.0$)?", "0", cell)
+
+
 def starts_with_ids(rows: list[Row]) -> bool:
-    """Whether the first cells count up as `T1, T2, T3` do, and no other cell is like them."""
-    prefixes, numbers = zip(*(_parts(row[0] if row else "") for row in rows), strict=True)
-    if len(rows) < 3 or not prefixes[0] or len(set(prefixes)) > 1 or list(numbers) != sorted(set(numbers)):
+    """Whether the first cells are unlike all others: by their form, or as the only ones that never repeat."""
+    firsts, others = [row[0] for row in rows if row], [cell for row in rows for cell in row[1:]]
+    if len(firsts) < 3 or not others:
         return False
-    others = {cell for row in rows for cell in row[1:]}
-    return bool(others) and all(_parts(cell)[0] != prefixes[0] for cell in others)
+    forms = set(map(_form, firsts))
+    if all("0" in form for form in forms) and forms.isdisjoint(map(_form, set(others))):
+        return True
+    is_unique = len(set(firsts)) == len(firsts) >= 8 and 2 * len(set(others)) <= len(others)
+    return is_unique and 10 * len(set(firsts).intersection(others)) < len(firsts)

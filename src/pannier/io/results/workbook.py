@@ -88,7 +88,7 @@ def _number_format(column: pl.Series) -> str:
 
 def read_workbook(content: bytes) -> pl.DataFrame:
     """The inverse of `write_workbook`."""
-    cells, _ = sheet_cells(content, 1)
+    cells, _ = sheet_cells(content, 1, as_shown=False)
     archive = zipfile.ZipFile(io.BytesIO(content))
     properties = (
         archive.read("docProps/custom.xml").decode() if "docProps/custom.xml" in archive.namelist() else ""

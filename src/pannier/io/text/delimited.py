@@ -2,28 +2,53 @@
 
 import re
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from pannier.ingest.draft import Draft
+from pannier.io.advice import advised
+from pannier.io.formats.arff import draft_arff, looks_like_arff
+from pannier.io.formats.spmf import without_spmf_remarks
 from pannier.io.formats.uncertain_baskets import draft_uncertain
 from pannier.io.infer.ambiguity import refuse_title
 from pannier.io.infer.layout import fits_long, lists_after_ids, named_header
 from pannier.io.infer.names import is_id_name
 from pannier.io.infer.numbered_header import numbered_header
+from pannier.io.layouts.long import read_long
+from pannier.io.layouts.matrix import guessing, read_records
 from pannier.io.options import Options
-from pannier.io.tables import read_long, read_records, setting_aside
+from pannier.io.tables import setting_aside
 from pannier.io.text.baskets import read_baskets, read_baskets_after_ids, read_baskets_under_header
-from pannier.io.text.dialect import find_separator, split_preamble
+from pannier.io.text.dialect import find_separator, split_preamble, whole_lines
 from pannier.io.text.grid import Grid
 from pannier.io.text.header import MOST_TITLES, Headed, below_wide_titles, header_row, without_rules
 from pannier.io.text.matrix import read_matrix_if_it_fits
 from pannier.model.errors import InputError
+from pannier.model.mentions import option
 from pannier.model.text import counted
+
+_TRIAL_BYTES = 1 << 18
 
 
 def draft_text(text: bytes, given: Options, *, is_dat: bool = False, unit: str = "line") -> Draft:
     """`text` is UTF-8, and each of its lines ends with a line feed."""
+    if looks_like_arff(text):
+        return draft_arff(text, given)
+    read = partial(_draft_lines, is_dat=is_dat, unit=unit)
+    is_long = len(text) > 2 * _TRIAL_BYTES
+    return advised(
+        given,
+        partial(read, text),
+        (lambda tried: read(whole_lines(text, _TRIAL_BYTES), tried)) if is_long else None,
+    )
+
+
+def _draft_lines(text: bytes, given: Options, *, is_dat: bool, unit: str) -> Draft:
+    names = None
+    if given.separator in (None, " ") and given.allows("baskets"):
+        text, names = without_spmf_remarks(text)
     start, comments, hinted = split_preamble(text)
     lines_before, text = text.count(b"\n", 0, start), text[start:]
     if not re.search(rb"\S", text):
@@ -35,7 +60,11 @@ def draft_text(text: bytes, given: Options, *, is_dat: bool = False, unit: str =
     if draft is None:
         separator = given.separator or find_separator(text)
         grid = Grid.of(text, separator, lines_before, unit)
-        draft = _draft_grid(grid, given, is_dat).described(separator=separator)
+        draft = _draft_grid(grid, given, is_dat or bool(names)).described(separator=separator)
+        if given.ignore:
+            draft = draft.having_met(given.ignore.intersection(chain(*grid[: 2 * MOST_TITLES].rows())))
+    if names:
+        draft = replace(draft, names=draft.names.replace(names)).described("the items have SPMF's names")
     return draft.described(f"skipped {counted(comments, 'comment line')}") if comments else draft
 
 
@@ -69,9 +98,12 @@ def _draft_grid(everything: Grid, given: Options, is_dat: bool) -> Draft:
             headed = below_wide_titles(headed, int(gaps[0]))
         (body := headed.body()).require_full_rows(len(headed.names))
         return read_records(body.table(headed.names), given).described(*headed.notes())
-    if matrix := read_matrix_if_it_fits(headed, everything, given):
-        return matrix
-    draft = read_baskets(headed, given, is_sure=is_dat)
+    with guessing(given, [headed.names, *headed.rows]):
+        if matrix := read_matrix_if_it_fits(headed, everything, given):
+            return matrix
+    if given.transpose:
+        raise headed.unclear(f"{option('transpose')} needs a matrix, and this is none.")
+    draft = read_baskets(headed, given, is_sure=is_dat or given.list_separator is not None)
     if not draft.summary.notes:
         refuse_title(sample, blank[blank < 8].tolist(), draft)
     return draft

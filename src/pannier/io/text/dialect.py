@@ -2,8 +2,8 @@
 
 import re
 
-from pannier.model.errors import InputError
-from pannier.model.text import quoted, read_options
+from pannier.ingest.unclear import Unclear
+from pannier.model.text import quoted
 
 _SEPARATORS = "\t;|,"
 """In order of precedence: a tab is rarely part of a cell, and a comma often."""
@@ -64,13 +64,17 @@ def find_separator(text: bytes) -> str:
     if not scores[best]:
         unseen = text[_HEAD_BYTES // 2 :] if len(lines) < 500 else text
         return next((sign for sign in ",;|" if sign.encode() in unseen and b'"' not in unseen), " ")
-    is_doubtful = scores[second] >= 0.75 * scores[best] and (second != "," or plain_commas)
+    is_doubtful = scores[second] >= 0.75 * scores[best] and (second != "," or plain_commas > 0)
+    is_doubtful |= (
+        len(holding[second]) == len(lines) > 2 and best not in lines[0] and _is_regular(lines, second)
+    )
     if is_doubtful and not _is_regular(lines, best):
         if _is_regular(lines, second):
             return second
-        raise InputError(
-            f"Both {quoted(best)} and {quoted(second)} could separate the cells. "
-            f"Add {read_options(separator=_name(best))} or {read_options(separator=_name(second))}."
+        raise Unclear(
+            f"Both {quoted(best)} and {quoted(second)} could separate the cells.",
+            {"separator": _name(best)},
+            {"separator": _name(second)},
         )
     return best
 
@@ -84,3 +88,11 @@ def _is_regular(lines: list[str], sign: str) -> bool:
 
 def _name(sign: str) -> str:
     return "tab" if sign == "\t" else sign
+
+
+def whole_lines(text: bytes, size: int) -> bytes:
+    """The start of the text, cut at the end of a line where no quote is open."""
+    end = text.find(b"\n", min(size, len(text) - 1)) + 1
+    if text.count(b'"', 0, end) % 2:
+        end = text.find(b"\n", text.find(b'"', end) if b'"' in text[end : end + size] else end - 1) + 1
+    return text[:end]

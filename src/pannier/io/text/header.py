@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, pairwise, zip_longest
 from math import isclose
 from statistics import median_high
 
 from pannier.ingest.table import Table
+from pannier.ingest.unclear import Unclear
 from pannier.io.infer.names import is_id_name, is_number, usual
 from pannier.io.text.grid import Grid, Row
 from pannier.model.errors import InputError
@@ -91,6 +92,29 @@ class Headed:
     def table(self) -> Table:
         """The rows under their names."""
         return self.body().table(self.names)
+
+    def below_second_header(self) -> Headed:
+        """Survey tools write two or three header rows. Those below the first have no id, or name the ids."""
+        below = self.sample[self.at + 1 :]
+        if (
+            len(below) < 2
+            or not self.names[0]
+            or not is_id_name(self.names[0])
+            or not all(row[0] for row in below[1:])
+        ):
+            return self
+        if not is_id_name(below[0][0]) and not below[0][0].startswith('{"ImportId"'):
+            return self
+        names = [lower or upper for upper, lower in zip_longest(self.names, below[0], fillvalue="")]
+        names = self.names if below[0][0].startswith("{") else [self.names[0], *names[1:]]
+        if len(set(names)) < len(names):
+            names = self.names + [""] * (len(names) - len(self.names))
+        sample = [*self.sample[: self.at + 1], names, *below[1:]]
+        return Headed(self.grid, sample, self.at + 1).below_second_header()
+
+    def unclear(self, cause: str) -> Unclear:
+        """The error for a table whose layout is open."""
+        return Unclear(cause, rows=[self.names, *self.rows])
 
     def notes(self) -> list[str]:
         """What was left out."""

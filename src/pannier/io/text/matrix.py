@@ -9,8 +9,8 @@ from pannier.ingest.draft import Draft
 from pannier.io.infer.layout import as_values, fits_matrix, is_header
 from pannier.io.infer.names import is_fraction, is_id_name, is_number, is_value
 from pannier.io.infer.numbered_header import numbered_columns
+from pannier.io.layouts.matrix import matrix_keys, read_marks, read_matrix, with_items_in_rows
 from pannier.io.options import Options
-from pannier.io.tables import matrix_keys, read_matrix
 from pannier.io.text.cells import row_numbers
 from pannier.io.text.grid import Grid, Row
 from pannier.io.text.header import Headed
@@ -24,6 +24,12 @@ _WRITTEN_ABSENCE = {"0", "0.0", "0,0", "false", "no"}
 def read_matrix_if_it_fits(headed: Headed, everything: Grid, given: Options) -> Draft | None:
     """A matrix or counts, or None if neither was asked for and a matrix does not fit."""
     names, rows, notes = _with_row_names(headed), headed.rows, headed.notes()
+    if given.layout == "marks":
+        headed = headed.below_second_header()
+        return read_marks(headed.body().table(_with_row_names(headed)), headed.rows, given).described(
+            *headed.notes()
+        )
+    given = with_items_in_rows(names, rows, given)
     rows = as_values(names, rows, given)
     if total := headed.total_column:
         given = replace(given, ignore=given.ignore | {total})
@@ -64,7 +70,7 @@ def read_matrix_if_it_fits(headed: Headed, everything: Grid, given: Options) -> 
         if len(blank):
             body = everything[np.union1d(blank, np.searchsorted(everything.firsts, body.firsts))]
             notes.append(f"{counted(len(blank), 'row')} of empty cells counted as transactions")
-    return read_matrix(body.table(names), keys, given).described(*notes)
+    return read_matrix(body.table(names), keys, headed.rows, given).described(*notes)
 
 
 def _with_row_names(headed: Headed) -> Row:

@@ -1,0 +1,52 @@
+"""What is worth a warning once the items of a file are known."""
+
+from difflib import get_close_matches
+
+import polars as pl
+
+from pannier.io.spellings import plain_spelling
+from pannier.io.text.lists import QUANTITY
+from pannier.model.catalog import Catalog
+from pannier.model.mentions import option
+from pannier.model.summary import Summary
+from pannier.model.text import counted, listed
+
+
+def about_spellings(catalog: Catalog) -> list[str]:
+    """Items that differ only in their case, or in a quantity."""
+    if catalog.names.dtype != pl.String:
+        return []
+    doubts = []
+    if groups := _alike(catalog, plain_spelling(catalog.names)):
+        more = f", as do those of {counted(len(groups) - 1, 'more group')}" if len(groups) > 1 else ""
+        doubts.append(
+            f"The items {listed(groups[0], 5)} differ only in case, width or spaces{more}. "
+            f"To make them one, add {option('ignore_case', True)}."
+        )
+    if catalog.names.str.contains(QUANTITY).any() and (
+        groups := _alike(catalog, catalog.names.str.replace(QUANTITY, ""))
+    ):
+        doubts.append(
+            f"The items {listed(groups[0], 5)} differ only in a quantity. "
+            f"To make them one, use {option('roll_up')} with an {option('item_table')}."
+        )
+    return doubts
+
+
+def _alike(catalog: Catalog, keys: pl.Series) -> list[list[str]]:
+    """The groups of names that share a key, the commonest first."""
+    if keys.n_unique() == len(keys):
+        return []
+    items = pl.DataFrame({"name": catalog.names, "key": keys, "count": catalog.counts})
+    items = items.filter(pl.col("key").is_duplicated()).sort(
+        pl.sum("count").over("key"), "count", "name", descending=True
+    )
+    return items.group_by("key", maintain_order=True).agg("name")["name"].to_list()
+
+
+def about_unmet(words: set[str], catalog: Catalog, summary: Summary) -> list[str]:
+    """Words of `ignore` that name nothing. In a table they may be cells, unless much like an item."""
+    if summary.layout not in ("baskets", "long") and words:
+        names = list(map(str, catalog.names if catalog.columns is None else catalog.columns.unique()))
+        words = {word for word in words if len(word) > 3 and get_close_matches(word, names, 1, 0.8)}
+    return [catalog.about_unknown(word, "ignore") for word in sorted(words)]
