@@ -1,9 +1,12 @@
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+lazy from pannier.kernels.runtime.signatures import signatures
 
 settings.register_profile(
     "quick",
@@ -14,6 +17,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+CHECKED = {}
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +42,15 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "compiled: needs the JIT")
     # A shell starts a background job with SIGINT ignored, and the tests of Ctrl-C would wait for ever.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def only_kernels_that_ship():
+    """A kernel that is called with types that its annotations lack would be compiled on a user's machine."""
+    yield
+    for name, kernel in getattr(sys.modules.get("pannier.kernels.runtime.jit"), "KERNELS", {}).items():
+        if name.startswith("pannier.") and len(kernel.overloads) > CHECKED.get(name, 0):
+            CHECKED[name] = len(kernel.overloads)
+            assert set(kernel.overloads) <= set(signatures(kernel)), (
+                f"{name} needs a signature that is not built"
+            )

@@ -11,13 +11,12 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    container: python:${{ matrix.python }}
+    container: python:3.15
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.15"]
         script: [run, package]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/${{ matrix.script }}

@@ -165,7 +165,7 @@ def test_the_exact_mantel_haenszel_test_of_r(monkeypatch):
 
     # With a dose written as a number of other items, the second reading has the same tables.
     monkeypatch.setitem(worlds._NARROW, MATCHED, (1.3, 1))
-    baskets = [[*kind, *(f"other {n}" for n in range([3, 9, 27, 0, 81][dose]))] for kind, dose in rows]
+    baskets = [[*kind, *(f"other {n}" for n in range([9, 27, 81, 0, 3][dose]))] for kind, dose in rows]
     data = Transactions.from_baskets(baskets)
     with Job() as job:
         tester = Chance.of(job, data, Null(MATCHED), 0).tester

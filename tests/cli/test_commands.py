@@ -92,7 +92,7 @@ def test_the_help_lists_every_option(cli, name):
 def test_without_arguments_the_commands_are_listed(cli):
     outcome = cli("")
     assert outcome.status == 0
-    assert len(commands.commands) == 17
+    assert len(commands.commands) == 18
     assert all(f"\n  {name} " in outcome.out for name in commands.commands)
 
 
@@ -337,3 +337,10 @@ def test_the_probability_of_a_rule_takes_the_thresholds_in_force(cli, line):
     assert_frame_equal(
         found, pannier.add_probability(found, pannier.read("both.txt"), min_count=0.8, **limits)
     )
+
+
+def test_doctor_says_which_kernels_are_in_use(cli):
+    outcome = cli("doctor")
+    assert outcome.status == 0
+    assert re.search(r"(?m)^cores +[1-9]", outcome.out)
+    assert re.search(r"(?m)^kernels +(\d+ shipped, \d+ in the cache|none: NUMBA_DISABLE_JIT)", outcome.out)

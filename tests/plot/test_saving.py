@@ -21,7 +21,8 @@ CHARTS = {
 @pytest.mark.parametrize("name", CHARTS)
 def test_an_svg_shows_awkward_names_as_they_are(name, tmp_path):
     plot.save(CHARTS[name](), tmp_path / "chart.svg")
-    texts = ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()
+    labels = ElementTree.parse(tmp_path / "chart.svg").iterfind(".//{*}text")
+    texts = [" ".join(label.itertext()) for label in labels]
     assert set(NAMES) <= {re.sub(r"^\d\. ", "", text) for text in texts}
 
 

@@ -6,7 +6,7 @@ import sys
 import click
 
 import pannier
-from pannier.cli import BAD_INPUT, OVER_LIMIT, generating, looking, mining, using
+from pannier.cli import BAD_INPUT, OVER_LIMIT, doctor, generating, looking, mining, using
 from pannier.cli.wording import say
 from pannier.model.errors import LimitExceeded, PannierError
 
@@ -15,6 +15,7 @@ _SECTIONS = {
     "Find patterns": mining.COMMANDS,
     "Use a saved result": [using.evaluate, using.supporting, using.recommend],
     "Make data": [generating.generate],
+    "Check this installation": [doctor.doctor],
 }
 
 

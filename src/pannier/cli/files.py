@@ -45,7 +45,7 @@ class Source:
                 if reading[keyword] is not None:
                     raise InputError(f"Give --{keyword} or --no-{keyword}, not both")
                 reading[keyword] = False
-        reading["keep_empty"] = reading["keep_empty"] or None
+        reading |= {switch: reading[switch] or None for switch in ("keep_empty", "ignore_case")}
         if reading["scheduler"] is not None and reading["workers"] is not None:
             raise InputError("Give --scheduler or --workers, not both")
         named = [settings.get("unit"), settings.get("by"), *settings.get("strata", ())]

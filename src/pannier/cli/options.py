@@ -154,6 +154,7 @@ _DECLARED = {
     "output": _text("PATH", "Write every row to a .csv, .tsv, .jsonl, .parquet or .xlsx file."),
     "plot": _text("PATH", "Also draw a chart, as .png, .svg or .html."),
     "max_results": _value(WHOLE_OR_NONE, "Fail rather than return more rows than this.", 10_000_000),
+    "compile": _switch("Compile every kernel that is not at hand, and keep it in the cache."),
     "threads": _value(WHOLE, "How many threads to use. [default: one for each core]"),
     "progress": _switch("Show a bar after a second. [default: on a terminal]", default=None),
 }

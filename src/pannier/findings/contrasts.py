@@ -56,6 +56,6 @@ def _commonest(
     branches, limit = open_branches(data, job, scope), Limit(None, most, "itemsets", "")
     while True:
         with suppress(TooManyResults):
-            tree = mine_tree(job, catalog, branches, Minimum(count, None, count), size, limit)
+            tree = mine_tree(job, catalog, branches, Minimum(count, None, float(count)), size, limit)
             return link(job, tree, catalog.labels, catalog.places).lattice, tree.levels
         count *= 1.4

@@ -26,12 +26,12 @@ from pannier.mining.steps.arguments import frequentness_asked
 from pannier.mining.steps.containing import scope_containing
 from pannier.mining.steps.lists import repeated
 from pannier.mining.steps.result_columns import itemset_measures
-from pannier.model.arrays import Array, Ints, tidy
+from pannier.model.arrays import POSSIBLE, Array, Ints, tidy
 from pannier.model.catalog import Catalog, Items
 from pannier.model.errors import InputError
 from pannier.model.lists import itemset_column
 from pannier.model.mentions import mentioning, option
-from pannier.model.thresholds import POSSIBLE, Minimum, at_least, minimum, optional_whole, whole
+from pannier.model.thresholds import Minimum, at_least, minimum, optional_whole, whole
 lazy from pannier.mining.distribution import support_distribution
 
 _KINDS = {
@@ -88,7 +88,8 @@ def frequent_itemsets(
         and limit.top <= len(catalog)
         and (kind, min_size, len(given), frequentness) == ("all", 1, 0, None)
     ):
-        floor = max(floor, at_least(catalog.counts[-limit.top]))  # single items alone would fill the top
+        # Single items alone would fill the top.
+        floor = max(floor, at_least(float(catalog.counts[-limit.top])))
 
     first, places = catalog.first_reaching(floor), catalog.places
     scope = Scope(first, looks_back=kind != "all", partner_floor=floor, seeks_witness=not data.is_uncertain)

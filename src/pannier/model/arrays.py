@@ -1,7 +1,7 @@
 """The array types that all layers share, and what can be done to rows."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,26 @@ Array = NDArray[Any]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Reals = NDArray[np.float64]
+Bytes = NDArray[np.int8]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.uint32]
+
+
+class OneOf:
+    """In an annotation: the types of cell that a kernel is compiled for. It takes one throughout a call."""
+
+    def __init__(self, *types: type[np.generic]) -> None:
+        self.types = types
+
+
+BY_KIND = OneOf(np.uint64, np.float64)
+Chances = Annotated[Array, BY_KIND]
+"""Bits for certain data, and probabilities for uncertain."""
+RealTable = Annotated[Reals, 2]
+"""A number in an annotation gives the dimensions."""
+
+POSSIBLE = 5e-324
+"""The floor that lets through every count but 0."""
 
 SIGNIFICANT_DIGITS = 13
 TINY_EXPONENT = 64
@@ -29,8 +49,8 @@ class Rows(NamedTuple):
     """
 
     offsets: Longs
-    items: Array
-    chances: Array = CERTAIN
+    items: Annotated[Array, OneOf(np.int32)]
+    chances: Chances = CERTAIN
 
     @property
     def height(self) -> int:

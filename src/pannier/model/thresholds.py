@@ -6,6 +6,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from pannier.model.arrays import POSSIBLE
 from pannier.model.catalog import Catalog
 from pannier.model.errors import InputError
 from pannier.model.mentions import option
@@ -14,8 +15,6 @@ from pannier.model.text import quoted
 SNAP = 1e-12
 TOLERANCE = 1e-10
 SMALLEST_PROBABILITY = 1e-9
-POSSIBLE = 5e-324
-"""The floor that lets through every count but 0."""
 THRESHOLD = f"{option('min_support')} or {option('min_count')}"
 """The two spellings of the main threshold, for a message."""
 

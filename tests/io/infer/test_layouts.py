@@ -32,6 +32,7 @@ AB_A_B = [["a", "b"], ["a"], ["b"]]
         ("tid,items\nT1,a,b\nT2,a\nT3,b\n", {}),
         ("order,item\n1,a\n1,b\n2,a\n3,b\n\n4 rows exported\n", {}),
         ("Items\na,b\na\nb\n", {}),
+        ("day,order,item\n1/5,1,a\n1/5,1,b\n1/5,2,a\n2/5,3,b\nTotal,7,\n", {}),
         ("['a', 'b']\n['a']\n['b']\n", {}),
         ('tid,items\n1,"a,b"\n2,a\n3,b\n', {}),
         ('products\n"a,b"\na\nb\n', {}),

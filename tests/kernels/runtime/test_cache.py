@@ -10,16 +10,18 @@ from pathlib import Path
 import pytest
 
 import pannier
+from pannier.kernels.runtime.build import LEVELS
 
 pytestmark = pytest.mark.compiled
 
 PROBE = """
 from pannier.kernels.runtime.jit import kernel
 from pannier.kernels.below.callee import factor
+from pannier.model.arrays import Longs
 from pannier.model.constants import OFFSET
 
 @kernel
-def ask(values):
+def ask(values: Longs) -> int:
     return values[0] * factor() + OFFSET
 """
 CALLEE = "from pannier.kernels.runtime.jit import helper\n@helper\ndef factor():\n    return {}\n"
@@ -154,3 +156,49 @@ def test_the_users_cache_serves_a_package_that_cannot_be_written(copy):
     assert (answers, compiled) == ([7], 1)
     assert "every run" in told
     assert "once" not in told
+
+
+SHIP = """
+from pannier.kernels.runtime import build, jit, shipped
+import pannier.kernels.probe
+build.all_kernels = lambda: jit.KERNELS
+build._WORKER = "import pannier.kernels.probe; from pannier.kernels.runtime import build, jit; " \\
+    "build.all_kernels = lambda: jit.KERNELS; build.work()"
+for level in {levels!r}:
+    build.build(shipped.SHIPPED / level, level, 2)
+"""
+DOCTOR = "from pannier.kernels.runtime.shipped import choose; print(choose())"
+
+
+def python(package, code, **settings):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    command = [sys.executable, "-B", "-c", code]
+    return subprocess.check_output(command, cwd=package.parent, env=environment | settings, text=True)
+
+
+def test_shipped_kernels_serve_only_what_they_were_built_for(copy):
+    lowest = next(iter(LEVELS))
+    python(copy, SHIP.format(levels=["host", lowest]))
+    assert run(copy) == ([7], 0, "")
+    assert "host')" in python(copy, DOCTOR)
+
+    def change(level, **needs):
+        manifest = copy / "kernels/shipped" / level / "level.json"
+        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | needs))
+
+    change("host", features=["of the future"])
+    assert run(copy) == ([7], 0, "")
+    assert f"{lowest}')" in python(copy, DOCTOR)
+    assert run(copy, NUMBA_CPU_NAME="generic")[:2] == ([7], 1)
+    change(lowest, software="Python 2.7")
+    assert "newer processor" in python(copy, DOCTOR)
+    change("host", software="Python 2.7")
+    assert "built for Python 2.7" in python(copy, DOCTOR)
+    assert run(copy)[:2] == ([7], 1)
+
+
+def test_a_damaged_shipped_kernel_is_compiled_into_the_cache(copy):
+    python(copy, SHIP.format(levels=["host"]))
+    (path,) = (copy / "kernels/shipped/host").glob("*.nbk")
+    path.write_bytes(path.read_bytes()[:-9])
+    assert [run(copy)[:2] for _ in range(2)] == [([7], 1), ([7], 0)]

@@ -31,13 +31,17 @@ _ABSENT = {"0", "0.0", "0,0", *(word for word, value in TRUTH.items() if not val
 
 
 def with_items_in_rows(names: Sequence[Any], rows: list[Row], given: Options) -> Options:
-    """The options, with `transpose` if the first column has words under a usual name for items."""
-    is_named = usual(names[:1], "item") and not all(is_value(row[0]) for row in rows if row and row[0])
-    if not (given.transpose or (given.transpose is None and given.transaction is None and is_named)):
+    """The options, with `transpose` if an outer column has words under a usual name for items."""
+    outer = [at for at in usual(names, "item") if at in (0, len(names) - 1) and len(names) > 2]
+    named = [at for at in outer if not all(is_value(row[at]) for row in rows if row[at:] and row[at])]
+    if not (given.transpose or (given.transpose is None and given.transaction is None and named)):
         return given
     codes = [str(name).strip() for name in names[1:2] if is_id_name(name)]  # as cBioPortal's Entrez_Gene_Id
     return replace(
-        given, transpose=True, transaction=given.transaction or [names[0]], ignore=given.ignore | set(codes)
+        given,
+        transpose=True,
+        transaction=given.transaction or [names[named[0] if named else 0]],
+        ignore=given.ignore | set(codes),
     )
 
 
@@ -124,11 +128,21 @@ def _transposed(draft: Draft, given: Options) -> Draft:
 
 
 def read_marks(table: Table, rows: list[Row], given: Options) -> Draft:
-    """A matrix in which any text is present. The first column holds the ids if it has one for each row."""
+    """A matrix in which any text is present. Ids stand first, or under a usual name, and do not repeat."""
     given = with_items_in_rows(table.names, rows, given)
     keys = table.find_all(given.transaction, "transaction")
-    if not keys and table.names and table.titles([0])[0] not in given.ignore:
-        keys = [0] * (clean_text(as_text(table.column(0))).drop_nulls().n_unique() == table.height > 1)
+    if not keys:
+        named = [
+            at
+            for at, name in enumerate(table.titles(range(len(table.names))))
+            if (not at or is_id_name(name)) and name not in given.ignore
+        ]
+        distinct = [
+            at
+            for at in named
+            if clean_text(as_text(table.column(at))).drop_nulls().n_unique() == table.height > 1
+        ]
+        keys = sorted(distinct, key=lambda at: not is_id_name(table.names[at]))[:1]
     columns, absent = _value_columns(table, keys, given), ["", *placeholders(table.names, given)]
 
     def build(some: Table) -> Draft:

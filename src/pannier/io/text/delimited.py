@@ -49,6 +49,7 @@ def _draft_lines(text: bytes, given: Options, *, is_dat: bool, unit: str) -> Dra
     names = None
     if given.separator in (None, " ") and given.allows("baskets"):
         text, names = without_spmf_remarks(text)
+        given = replace(given, layout="baskets") if names else given
     start, comments, hinted = split_preamble(text)
     lines_before, text = text.count(b"\n", 0, start), text[start:]
     if not re.search(rb"\S", text):
@@ -60,7 +61,7 @@ def _draft_lines(text: bytes, given: Options, *, is_dat: bool, unit: str) -> Dra
     if draft is None:
         separator = given.separator or find_separator(text)
         grid = Grid.of(text, separator, lines_before, unit)
-        draft = _draft_grid(grid, given, is_dat or bool(names)).described(separator=separator)
+        draft = _draft_grid(grid, given, is_dat).described(separator=separator)
         if given.ignore:
             draft = draft.having_met(given.ignore.intersection(chain(*grid[: 2 * MOST_TITLES].rows())))
     if names:

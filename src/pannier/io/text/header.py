@@ -56,7 +56,10 @@ class Headed:
             and " " in labels[-1]
         ):
             return 1
-        if not is_named and (len(set(labels)) < len(labels) or usual(self.names[:1], "item")):
+        are_dates = all(label[:1].isdigit() for label in labels[:-1])
+        if not is_named and (
+            (len(set(labels)) < len(labels) and not are_dates) or usual(self.names[:1], "item")
+        ):
             return 0
         count = 0
         for before, (label, *sums) in reversed(list(pairwise(self.grid[self.at + 1 :][-5:].rows()))):

@@ -5,7 +5,7 @@ holds where any of its itemsets does. The first says which transactions count, a
 *step* then joins one more event with the union of those before it. A rule has one step.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from pannier.kernels.counting.columns import Matrix, column, fill_rows, zero
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import fill, take
 from pannier.kernels.runtime.simd import LANES, both, load, popcount, signed, store, unsigned, without
-from pannier.model.arrays import Array, Ints, Longs, Reals, Rows
+from pannier.model.arrays import Array, Ints, Longs, OneOf, Reals, Rows
 
 
 class Index(NamedTuple):
@@ -23,7 +23,7 @@ class Index(NamedTuple):
     rows: int
     items: int
     """Ranks past this one mark groups, and add nothing to a transaction's size."""
-    bitmaps: Matrix
+    bitmaps: Annotated[Matrix, OneOf(np.uint64)]
     slots: Ints
     """By item and world: its bitmap, or -1 if it is rare enough to have a list."""
     starts: Longs
@@ -57,7 +57,7 @@ class Masks(NamedTuple):
 
 
 @kernel
-def tally_bands(rows: Rows, order: Longs, bounds: Longs, counts: Ints) -> None:
+def tally_bands(rows: Rows, order: Longs, bounds: Longs, counts: Annotated[Ints, 2]) -> None:
     """Count each item in each band. `bounds` are positions in `order`."""
     for band in range(len(bounds) - 1):
         for at in range(bounds[band], bounds[band + 1]):

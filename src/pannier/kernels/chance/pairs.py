@@ -16,8 +16,7 @@ from pannier.kernels.runtime.simd import signed
 from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, record
 from pannier.kernels.stats.hypergeometric import SURE, Tables, cannot_reach, may_reach, new_tables
 from pannier.kernels.stats.strength import strength
-from pannier.model.arrays import Array, Ints, Longs, Reals
-from pannier.model.thresholds import POSSIBLE
+from pannier.model.arrays import POSSIBLE, Flags, Ints, Longs, Reals
 
 _BETWEEN_LOOKS = 16
 
@@ -44,7 +43,7 @@ class PairQuery(NamedTuple):
     """By rank."""
     groups: Ints
     """By rank: items of one group are never paired. Empty if there are no groups."""
-    wanted: Array
+    wanted: Flags
     """By rank: a pair needs one such item."""
     envelope: Longs
     """By item and band: the rank, up to the item's own, that is the commonest in that band."""

@@ -6,7 +6,7 @@ equal count form a *tier* and share a weight. Tiers ascend by count.
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from pannier.kernels.runtime.sink import heed
 from pannier.kernels.stats.poisson_binomial import moments, period_beyond, reach
 from pannier.kernels.stats.spectrum import Spectrum, spectrum
 from pannier.kernels.stats.tilting import tilt_towards
-from pannier.model.arrays import Longs, Reals
+from pannier.model.arrays import Longs, Reals, RealTable
 
 FREQUENCIES = 40
 """No spectrum of a size has more."""
@@ -48,13 +48,13 @@ class Draws(NamedTuple):
 class Fit(NamedTuple):
     log_weights: Reals
     """By tier, comparable within a block."""
-    singles: Reals
+    singles: RealTable
     """By size and tier: the probability of holding a given item."""
-    twins: Reals
+    twins: RealTable
     """The same for two given items, if the tier has two."""
     evens: Reals
     """By size: the log-weight at which a trial has even odds."""
-    spectra: Reals
+    spectra: Annotated[Reals, 3]
     """By size, row and frequency."""
 
 

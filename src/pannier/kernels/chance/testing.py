@@ -50,7 +50,7 @@ from pannier.kernels.stats.hypergeometric import (
 )
 from pannier.kernels.stats.poisson_binomial import moments
 from pannier.kernels.stats.tilting import log_tail
-from pannier.model.arrays import Longs, Reals
+from pannier.model.arrays import Longs, Reals, RealTable
 
 UNKNOWN = -1.0
 """In place of a join that is yet to be counted."""
@@ -91,7 +91,7 @@ def run_tests(
     first: int,
     upward: bool,
     floor: float,
-    found: Reals,
+    found: RealTable,
     stop: Longs,
     scratch: Longs,
 ) -> None:

@@ -21,13 +21,13 @@ from pannier.kernels.runtime.simd import (
     unsigned,
     without,
 )
-from pannier.model.arrays import Array, Ints, Longs, Reals
+from pannier.model.arrays import Array, Chances, Ints, Longs, Reals
 
 
 class Matrix(NamedTuple):
     """Columns of one width, end to end. A column's number is its *slot*."""
 
-    cells: Array
+    cells: Chances
     width: int
 
 

@@ -36,8 +36,7 @@ from pannier.kernels.runtime.simd import (
     width_of,
     without,
 )
-from pannier.model.arrays import Array, Ints, Longs
-from pannier.model.thresholds import POSSIBLE
+from pannier.model.arrays import POSSIBLE, Array, Ints, Longs
 
 _FULL = -1
 

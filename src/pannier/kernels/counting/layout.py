@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pannier.kernels.counting.columns import Matrix, put, zero
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.simd import is_bitmap, signed, unsigned, width_of
-from pannier.model.arrays import Array, Longs, Reals, Rows
+from pannier.model.arrays import Array, Chances, Indices, Longs, Reals, Rows
 
 _FEW_CELLS = 1 << 16
 
@@ -22,11 +22,11 @@ class Layout(NamedTuple):
     looks_back: bool
     matrix: Matrix
     """Slot `rank - first`. Of width 0 if the layout is sparse."""
-    items: Array
-    chances: Array
+    items: Indices
+    chances: Chances
     starts: Longs
     """By `rank - first`: its first occurrence."""
-    spans: Array
+    spans: Indices
     """Two numbers for each occurrence: the range of `items` that its row adds to the branch."""
     weights: Reals
     """For each occurrence, on uncertain data: the chance of the item itself."""

@@ -3,12 +3,14 @@
 That search needs only the rows that hold the item, and in them only the items that often meet it.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import numpy as np
 
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.simd import is_bitmap, prefetch, signed, unsigned
 from pannier.kernels.runtime.sink import heed
-from pannier.model.arrays import Array, Ints, Longs, Reals, Rows
+from pannier.model.arrays import Array, Chances, Ints, Longs, OneOf, Reals, Rows
 
 
 class Cut(NamedTuple):
@@ -94,7 +96,12 @@ def list_spans(rows: Rows, cut: Cut, group_of: Ints, cursors: Longs, starts: Lon
 
 @kernel
 def copy_spans(
-    rows: Rows, spans: Spans, pair_filter: PairFilter, items: Array, chances: Array, stop: Longs
+    rows: Rows,
+    spans: Spans,
+    pair_filter: PairFilter,
+    items: Annotated[Array, OneOf(np.uint16, np.uint32)],
+    chances: Chances,
+    stop: Longs,
 ) -> int:
     """Copy what their branches need of the spans, and say how much. The sizes shrink to what was copied."""
     (starts, sizes, low, high), written = spans, 0

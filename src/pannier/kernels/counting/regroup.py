@@ -2,7 +2,7 @@
 
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.simd import is_bitmap, unsigned
-from pannier.model.arrays import Array, Ints, Longs, Reals, Rows
+from pannier.model.arrays import Array, Chances, Ints, Longs, Reals, Rows
 
 _ALL_BUT_SURE = 1 - 2.0**-53
 
@@ -38,7 +38,7 @@ def regroup(rows: Rows, picked: Longs, codes: Ints, latest: Longs, counts: Reals
 
 
 @kernel
-def rerank(rows: Rows, ranks: Ints, items: Ints, chances: Array) -> None:
+def rerank(rows: Rows, ranks: Ints, items: Ints, chances: Chances) -> None:
     """Write the entries with a rank in place of each code, ascending within each row."""
     for row in range(len(rows.offsets) - 1):
         start, stop, last, is_sorted = rows.offsets[row], rows.offsets[row + 1], -1, True

@@ -9,7 +9,7 @@ For dissociation rules, an itemset is counted only if it also splits into two fr
 If it cannot be split so, no superset can.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,7 @@ from pannier.kernels.runtime.sink import (
     reserve,
     sum_as_key,
 )
-from pannier.model.arrays import Array, Ints, Longs, Reals
-from pannier.model.thresholds import POSSIBLE
+from pannier.model.arrays import POSSIBLE, Array, Ints, Longs, OneOf, Reals
 
 
 class BorderRecord(NamedTuple):
@@ -70,7 +69,7 @@ class Level(NamedTuple):
     """Itemsets of one size, numbered in the order of their ranks."""
 
     size: int
-    members: Matrix
+    members: Annotated[Matrix, OneOf(np.int32)]
     """A `Member` in each column. A search lists the next level in the same form."""
     lasts: Ints
     children: Longs

@@ -5,7 +5,7 @@ import numpy as np
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.scratch import take
 from pannier.kernels.runtime.simd import lowest_bit, popcount, prefetch, signed, unsigned
-from pannier.model.arrays import Array, Longs
+from pannier.model.arrays import Array, Indices, Longs
 
 
 @kernel
@@ -13,10 +13,10 @@ def expand_hypercubes(
     starts: Longs,
     sizes: Longs,
     rows: Longs,
-    lists: Array,
+    lists: Indices,
     longest: int,
     offsets: Longs,
-    places: Array,
+    places: Indices,
     scratch: Longs,
 ) -> None:
     """Write so many itemsets of one size from the hypercube at each start, in lexicographic order.

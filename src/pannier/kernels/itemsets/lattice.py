@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pannier.kernels.itemsets.perfect_extensions import NodeRecord
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.simd import signed, unsigned
-from pannier.model.arrays import Array, Ints, Longs, Reals
+from pannier.model.arrays import Indices, Ints, Longs, Reals
 
 ROOT, MISSING = 0, -1
 
@@ -61,7 +61,7 @@ def number_nodes(
 
 @kernel
 def link_nodes(
-    lattice: Lattice, parents: Ints, places: Ints, sorted_places: Array, start: int, stop: int
+    lattice: Lattice, parents: Ints, places: Ints, sorted_places: Indices, start: int, stop: int
 ) -> None:
     """Write the ranks, subsets and sorted places of some itemsets from those of their parents."""
     for node in range(start, stop):

@@ -32,7 +32,7 @@ from pannier.kernels.runtime.sink import (
     reserve,
     sum_as_key,
 )
-from pannier.model.arrays import Array, Ints, Longs, Reals
+from pannier.model.arrays import Array, Bytes, Ints, Longs, Reals
 
 _NOT_QUITE_SURE = 1 - 2.0**-53
 
@@ -66,7 +66,7 @@ class DisjunctiveQuery(NamedTuple):
     is_uncertain: bool
     transactions: float
     counts: Reals
-    sides: Array
+    sides: Bytes
     """By rank, as for association rules."""
 
 

@@ -13,7 +13,7 @@ from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import take
 from pannier.kernels.runtime.simd import signed, unsigned
 from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, may_rank, record, sum_as_key
-from pannier.model.arrays import Array, Ints, Longs
+from pannier.model.arrays import Bytes, Ints, Longs
 
 LEFT, RIGHT = 1, 2
 
@@ -37,7 +37,7 @@ class AssociationQuery(NamedTuple):
     rival: float
     """The share of a rule's confidence at which a simpler rule makes it redundant; 0 keeps them all."""
     is_uncertain: bool
-    sides: Array
+    sides: Bytes
     """By rank: `LEFT` if it may be in an antecedent, plus `RIGHT` if in a consequent."""
 
 

@@ -1,6 +1,6 @@
 """The probability that a whole rule holds: each transaction falls in a cell of the rule's 2 × 2 table."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from pannier.kernels.counting.one_itemset import chance_in_row
 from pannier.kernels.runtime.jit import inline, kernel
 from pannier.kernels.runtime.scratch import TOP, take
 from pannier.kernels.stats.multinomial import CELLS, meets_all
-from pannier.model.arrays import Ints, Longs, Reals, Rows
+from pannier.model.arrays import Ints, Longs, OneOf, Reals, Rows
 
 NEITHER, BOTH, ONLY_LEFT, ONLY_RIGHT = range(CELLS)
 
@@ -28,7 +28,7 @@ def fill_rule_probabilities(
     holders: Holders,
     rules: Events,
     picked: Longs,
-    conditions: Matrix,
+    conditions: Annotated[Matrix, OneOf(np.float64)],
     found: Reals,
     stop: Longs,
     scratch: Longs,

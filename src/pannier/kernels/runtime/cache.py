@@ -16,14 +16,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-import llvmlite
+import llvmlite.binding
 import numba
 from numba.core import caching, serialize
 from numba.core.compiler import CompileResult
 
 from pannier.kernels.runtime.intrinsics import has_fast_extract
+from pannier.kernels.runtime.shipped import choose
 
 _KERNELS = Path(__file__).parents[1]
 _SETTINGS = (
@@ -33,8 +35,14 @@ _SETTINGS = (
 """Those of Numba's settings that change the machine code, besides the processor's name and features."""
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
-_ONCE = "compiling what this needs. That takes some seconds, once for this machine"
+_ONCE = "compiling what this needs, which is then kept. `pannier doctor` says why"
 _EVERY_RUN = "compiling, as every run must until NUMBA_CACHE_DIR names a folder that can be written"
+_building = SimpleNamespace(folder=None, is_quiet=False)
+
+
+def compile_quietly(folder: Path | None) -> None:
+    """From now on say nothing of compiling, and if a folder is given, ship the kernels in it."""
+    _building.folder, _building.is_quiet = folder, True
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -44,14 +52,10 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._module, self._name = function.__module__, function.__qualname__
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        name = self._file_name(signature, context)
-        for folder in _folders():
+        for path in self.paths(signature, context):
             with suppress(Exception):  # unpickling can raise anything
-                stored = (folder / name).read_bytes()
-                checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-                if checksum == _checksum(name, content):
-                    return CompileResult._rebuild(context, *pickle.loads(content))
-        _announce(_ONCE if any(map(_is_writable, _folders())) else _EVERY_RUN)
+                return CompileResult._rebuild(context, *pickle.loads(checked_content(path)))
+        _announce(_ONCE if writable_folder() else _EVERY_RUN)
         # This imports all of Numba's compiler, which takes longer than most searches. A hit does without.
         context.refresh()
         return None
@@ -61,24 +65,50 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         # its modules may be a mix of both versions.
         if compiled.library.has_dynamic_globals or _read_sources() != _SOURCES:
             return
-        name = self._file_name(signature, compiled.target_context)
         # The annotation is a listing for debugging, with the path of the source.
-        content = serialize.dumps(compiled._replace(type_annotation="")._reduce())
-        for folder in _folders():
-            with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
-                _remove_other_versions(folder / name)
-                _write_whole(folder / name, _checksum(name, content) + content)
-                return
+        (library, kind, (code, _)), *rest = compiled._replace(type_annotation="")._reduce()
+        content = serialize.dumps(((library, kind, (code, _stub(compiled.fndesc))), *rest))
+        for path in self.paths(signature, compiled.target_context):
+            if path.parent != choose().folder:
+                with suppress(OSError):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    _remove_other_versions(path)
+                    _write_whole(path, _checksum(path.name, content) + content)
+                    return
         _announce(_EVERY_RUN)
 
-    def _file_name(self, signature: Any, context: Any) -> str:
+    def paths(self, signature: Any, context: Any) -> list[Path]:
+        """Where a kernel may be, the best first. A shipped one's folder says which processor it is for."""
+        shipped, processor = (
+            _building.folder or choose().folder,
+            (context.codegen().magic_tuple(), has_fast_extract()),
+        )
+        cached = (
+            [] if _building.folder else [each / self._file_name(signature, processor) for each in _folders()]
+        )
+        return [shipped / self._file_name(signature, None), *cached] if shipped else cached
+
+    def _file_name(self, signature: Any, processor: object) -> str:
         python = sys.implementation.cache_tag, getattr(sys, "abiflags", "")
-        processor = context.codegen().magic_tuple(), has_fast_extract()
         settings = [getattr(numba.config, name) for name in _SETTINGS]
         key = repr((signature, python, processor, settings)).encode()
         kernel = f"{self._module.removeprefix('pannier.kernels.')}.{self._name}"
         return f"{kernel}-{_version(self._module)}-{_digest(key)}.nbk"
+
+
+def _stub(function: Any) -> bytes:
+    """In place of a kernel's bitcode, which is twice its machine code. Loading needs only the names in it."""
+    names = function.llvm_func_name, function.llvm_cpython_wrapper_name
+    source = "".join(f'define void @"{name}"() {{ ret void }}\n' for name in names)
+    return bytes(llvmlite.binding.parse_assembly(source).as_bitcode())
+
+
+def checked_content(path: Path) -> bytes:
+    """What a file holds. One that is not whole raises `OSError`."""
+    stored = path.read_bytes()
+    if stored[:_CHECKSUM_BYTES] != _checksum(path.name, content := stored[_CHECKSUM_BYTES:]):
+        raise OSError(f"{path} is damaged")
+    return content
 
 
 def _read_sources() -> dict[str, bytes]:
@@ -124,12 +154,14 @@ def _folders() -> list[Path]:
     return [Path(locator(_digest, str(_KERNELS / "__init__.py")).get_cache_path()) for locator in locators]
 
 
-def _is_writable(folder: Path) -> bool:
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-        return True
-    return False
+def writable_folder() -> Path | None:
+    """Where newly compiled kernels are kept."""
+    for folder in _folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    return None
 
 
 def _remove_other_versions(current: Path) -> None:
@@ -152,4 +184,5 @@ def _write_whole(path: Path, content: bytes) -> None:
 @cache
 def _announce(message: str) -> None:
     with suppress(OSError):
-        print(f"pannier: {message}", file=sys.stderr)
+        if not _building.is_quiet:
+            print(f"pannier: {message}", file=sys.stderr)

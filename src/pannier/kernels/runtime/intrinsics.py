@@ -15,6 +15,7 @@ from numba.core import cgutils, codegen, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
+SLOW_EXTRACT = ("bdver4", "znver1", "znver2")
 _LONG, _INT = ir.IntType(64), ir.IntType(32)
 _ONE = _LONG(1)
 _FUSED = ("contract",)
@@ -197,11 +198,11 @@ def popcount(typing: Any, word: Any) -> Definition:
 @cache
 def has_fast_extract() -> bool:
     """Whether the processor that kernels are compiled for has x86's `pext`, and not just in microcode."""
-    if numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name() in ("bdver4", "znver1", "znver2"):
+    if not numba.config.CPU_NAME and llvmlite.binding.get_host_cpu_name() in SLOW_EXTRACT:
         return False
     chosen = numba.config.CPU_FEATURES
-    features = (codegen.get_host_cpu_features() if chosen is None else chosen).split(",")
-    return "+bmi2" in features and "-bmi2" not in features
+    features = codegen.get_host_cpu_features() if chosen is None and not numba.config.CPU_NAME else chosen
+    return "+bmi2" in (features or "").split(",") and "-bmi2" not in (features or "")
 
 
 def extract(typing: Any, word: Any, mask: Any) -> Definition:

@@ -15,6 +15,8 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from pannier.kernels.runtime.cache import KernelCache
 
+KERNELS: dict[str, Any] = {}
+"""Those that have been imported."""
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -47,11 +49,12 @@ _HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": _HelperCompiler}
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """A function that Python calls. It releases the GIL, and is cached on disk where that is possible."""
+    """A function that Python calls. It releases the GIL, and its annotations give its signatures."""
     if numba.config.DISABLE_JIT:
         return function
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
+    KERNELS[f"{function.__module__}.{function.__name__}"] = dispatcher
     return cast(Function, dispatcher)
 
 

@@ -2,7 +2,7 @@
 
 from pannier.kernels.runtime.jit import kernel
 from pannier.kernels.runtime.simd import prefetch, unsigned
-from pannier.model.arrays import Array, Longs
+from pannier.model.arrays import Ints, Longs
 
 
 @kernel
@@ -16,7 +16,7 @@ def find_lists(bounds: Longs, numbers: Longs, starts: Longs, offsets: Longs) -> 
 
 
 @kernel
-def copy_lists(source: Array, starts: Longs, offsets: Longs, out: Array) -> None:
+def copy_lists(source: Ints, starts: Longs, offsets: Longs, out: Ints) -> None:
     """Fill each span of `out` between `offsets` with what lies in `source` from its start."""
     for row in range(len(starts)):
         prefetch(source, starts[min(row + 12, len(starts) - 1)])

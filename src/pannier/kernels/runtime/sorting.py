@@ -2,7 +2,7 @@
 
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.simd import count_below, unsigned
-from pannier.model.arrays import Array, Ints, Longs, Reals
+from pannier.model.arrays import Indices, Ints, Longs, Reals, RealTable
 
 SPARE = 16
 """The cells that `sort_into` needs after the values."""
@@ -64,7 +64,7 @@ def _goes_before(value: int, other: int, keys: Reals | None) -> bool:
 
 
 @kernel
-def find_buckets(keys: Ints, dividers: Ints, buckets: Array, sizes: Longs) -> None:
+def find_buckets(keys: Ints, dividers: Ints, buckets: Indices, sizes: Longs) -> None:
     """Write for each key how many `dividers`, which come in sixteens, lie below it, and tally the answers."""
     for at in range(len(keys)):
         above = 0
@@ -75,7 +75,7 @@ def find_buckets(keys: Ints, dividers: Ints, buckets: Array, sizes: Longs) -> No
 
 
 @kernel
-def move_to_buckets(records: Reals, buckets: Array, cursors: Longs, out: Reals) -> None:
+def move_to_buckets(records: RealTable, buckets: Indices, cursors: Longs, out: RealTable) -> None:
     """Copy each record to the next free row of its bucket."""
     for at in range(len(records)):
         to = unsigned(cursors[buckets[at]])

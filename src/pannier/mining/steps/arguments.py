@@ -4,9 +4,9 @@ import numpy as np
 
 from pannier.kernels.itemsets.probabilistic import Frequentness
 from pannier.kernels.rules.association import LEFT, RIGHT
-from pannier.model.arrays import Array, Reals
+from pannier.model.arrays import POSSIBLE, Array, Reals
 from pannier.model.catalog import Catalog, Items
-from pannier.model.thresholds import POSSIBLE, Minimum, at_least
+from pannier.model.thresholds import Minimum, at_least
 
 
 def frequentness_of(catalog: Catalog, needed: int, probability: float | None) -> Frequentness | None:

@@ -5,9 +5,8 @@ import numpy as np
 from pannier.chance.null import Null
 from pannier.kernels.stats.fisher import FisherTable, fill_log_fisher_less, fisher_table
 from pannier.mining.steps.arguments import as_counts
-from pannier.model.arrays import Array, Reals, tidy
+from pannier.model.arrays import POSSIBLE, Array, Reals, tidy
 from pannier.model.catalog import Catalog
-from pannier.model.thresholds import POSSIBLE
 
 Measures = dict[str, Array]
 
