@@ -1,9 +1,10 @@
 """Time pannier beside its peers, after checking that the answers agree. Prints Markdown tables."""
 
 import argparse
+import warnings
 from pathlib import Path
 
-from benchmarks import apart, several, shapes, together, uncertain, using, whole
+from benchmarks import apart, context, findings, pairs, several, shapes, together, uncertain, using, whole
 from benchmarks.workloads import Workloads
 
 GROUPS = {
@@ -11,6 +12,7 @@ GROUPS = {
     "fresh": together.fresh,
     "condensed": together.condensed,
     "rules": together.rules,
+    "pairs": pairs.pairs,
     "queries": together.queries,
     "expected": uncertain.expected,
     "probability": uncertain.probability,
@@ -19,6 +21,11 @@ GROUPS = {
     "disjunctive": several.disjunctive,
     "dissociation": apart.dissociation,
     "apart": apart.options,
+    "chance": findings.chance,
+    "discover": findings.discover,
+    "compare": findings.compare,
+    "holding": findings.holding,
+    "context": context.context,
     "using": using.using,
     "process": whole.processes,
     "threads": shapes.threads,
@@ -35,6 +42,7 @@ def main():
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(GROUPS):
         parser.error(f"no such group: {', '.join(sorted(unknown))}")
+    warnings.simplefilter("ignore")
     workloads = Workloads(arguments.data)
     for group in arguments.groups or GROUPS:
         GROUPS[group](workloads)

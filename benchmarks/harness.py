@@ -81,3 +81,18 @@ def alone(title, calls):
     heading(title, "Workload", "Rows", "pannier")
     for workload, call in calls.items():
         row(workload, len(call()), duration(*best_times(call)))
+
+
+def against(title, cases, as_cost=False):
+    """A table of our calls, each beside one other. A cost is our time over the other's."""
+    heading(title, "Workload", "pannier", "The other", "Cost" if as_cost else "Ratio")
+    for workload, calls in cases.items():
+        mine, other = best_times(*calls)
+        row(workload, duration(mine), duration(other), f"{mine / other if as_cost else other / mine:,.2f}×")
+
+
+def growth(title, size, call_for):
+    """One call on so many transactions, and on a tenth of them."""
+    heading(title, "Transactions", "A tenth", "All", "Growth")
+    few, many = best_times(call_for(size // 10), call_for(size))
+    row(size, duration(few), duration(many), f"{many / few:.1f}×")

@@ -1,6 +1,7 @@
 """Whole processes, from start to exit."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,7 @@ _PANNIER = ["-m", "pannier"]
 _TINY = "tea,milk\ntea,cake,milk\ncoffee,cake\ntea\ncoffee,milk,jam\n"
 _COMMANDS = {
     "info": "",
+    "discover": "",
     "itemsets": "--min-count 1",
     "rules": "--min-count 1",
     "disjunctive": "--min-count 1",
@@ -54,6 +56,7 @@ def run(arguments, times=3, **environment):
 def processes(workloads):
     with tempfile.TemporaryDirectory() as name:
         _tiny_file(Path(name))
+        _groceries(workloads.folder / "baskets/groceries.csv", Path(name))
         _online_retail(workloads.folder / "baskets/online_retail.csv.gz", Path(name))
         _large_files(workloads.folder, Path(name))
 
@@ -73,6 +76,17 @@ def _tiny_file(folder):
         arguments, cache = [*_PANNIER, command, path, *options.split()], str(folder / command)
         first, later = (run(arguments, times, NUMBA_CACHE_DIR=cache)[0] for times in (1, 7))
         row(command, duration(first), f"{first / imports:.1f}×", duration(later), f"{later / imports:.2f}×")
+
+
+def _groceries(path, folder):
+    heading(
+        "Groceries to a file of rules at support 0.01, with an empty cache", "pannier", "mlxtend", "Ratio"
+    )
+    arguments = [*_PANNIER, "rules", path, "--min-support", "0.01", "-o", folder / "ours.csv"]
+    mine, _ = run(arguments, 1, NUMBA_CACHE_DIR=str(folder / "empty"))
+    script = re.sub(r"lines = .*\nbaskets = .*", "baskets = list(csv.reader(open(sys.argv[1])))", _MLXTEND)
+    other, _ = run(["-c", f"import csv{script}", path, folder / "theirs.csv"])
+    row(duration(mine), duration(other), f"{other / mine:.1f}×")
 
 
 def _online_retail(path, folder):
@@ -98,6 +112,7 @@ def _large_files(data, folder):
         ("rules", "retail", "--min-support 0.0001", "out.jsonl"),
         ("drmud", "chess", "--minsup1 0.5 --minsup2 2 -k 4", "out.csv"),
         ("dissociation", "retail", "--min-count 133 --max-join-count 8", "out.csv"),
+        ("discover", "retail", "", None),
         ("report", "retail", "", "out.html"),
     ):
         arguments = [*_PANNIER, command, data / f"fimi/{name}.dat.gz", *options.split()]

@@ -271,3 +271,22 @@ def test_a_threshold_beyond_any_float_is_bad_input():
 def test_rows_of_the_iterator_can_be_pickled():
     row = next(pannier.iter_itemsets(FIGURE_2))
     assert pickle.loads(pickle.dumps(row))._asdict() == row._asdict()
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+def test_equal_items_of_very_long_baskets_are_searched_once(kind):
+    baskets = [range(100_000), range(0, 100_000, 2)] * 2
+    found = pannier.frequent_itemsets(baskets, min_count=2, kind=kind)
+    assert (
+        found.select(pl.col("itemset").list.len(), "count").rows()
+        == [(50_000, 4), (100_000, 2)][kind == "maximal" :]
+    )
+
+
+@pytest.mark.compiled
+def test_items_that_are_everywhere_give_no_choice_and_no_dissociation():
+    baskets = [range(30_000)] * 3
+    assert pannier.disjunctive_rules(baskets, min_count=1).is_empty()
+    assert pannier.dissociation_rules(baskets, min_count=1, max_join=0).is_empty()
+    assert pannier.exclusive_pairs(baskets, min_count=1).is_empty()

@@ -142,6 +142,7 @@ def _require_room(size: int) -> None:
 
 def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     """The text as UTF-8 with no byte-order mark, and the encoding it had if that was another."""
+
     if encoding is None:
         encoding = chardet.detect(
             content,

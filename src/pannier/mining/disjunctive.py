@@ -111,6 +111,8 @@ def disjunctive_rules(
     partner_floor = useful if query.max_antecedent_size == 1 else rarest
     scope = Scope(catalog.first_reaching(rarest), looks_back=True, partner_floor=partner_floor)
     roots = np.flatnonzero((catalog.counts >= query.floor) & (query.sides & LEFT > 0)).astype(np.int32)
+    if query.min_gain and fewest > 1 and (catalog.counts[scope.first :] == len(data)).all():
+        roots = roots[:0]  # where every item is everywhere, a second alternative adds nothing
     with Job(threads, progress) as job:
         collector, branches = Collector(job, limit), open_branches(data, job, scope)
         arguments = query, frequentness_asked(catalog, least)

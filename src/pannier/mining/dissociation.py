@@ -116,6 +116,8 @@ def dissociation_rules(
             data.is_uncertain,
         )
         items = tree.lasts[tree.levels[1] : tree.levels[2]]
+        if minimal:  # an item that is everywhere lowers no join
+            items = items[catalog.counts[items] < len(data)]
         on_the_way = limit.on_the_way("unions of frequent itemsets to examine", _FEWER_SIDES)
         records = Records(
             DissociationRecord,

@@ -24,7 +24,8 @@ from pannier.kernels.itemsets.perfect_extensions import (
 )
 from pannier.mining.steps.arguments import frequentness_asked
 from pannier.mining.steps.containing import scope_containing
-from pannier.mining.steps.lists import repeated
+from pannier.mining.steps.equals import NO_TWINS, maximal_transactions, twins
+from pannier.mining.steps.lists import repeated, sorted_within
 from pannier.mining.steps.result_columns import itemset_measures
 from pannier.model.arrays import POSSIBLE, Array, Ints, tidy
 from pannier.model.catalog import Catalog, Items
@@ -106,8 +107,11 @@ def frequent_itemsets(
         bool(frequentness),
         places,
         given,
+        twins(data) if kind != "all" and not len(given) else NO_TWINS,
     )
     with Job(threads, progress) as job:
+        if kind == "maximal" and floor == 1 and not data.is_uncertain and not len(given):
+            return _whole_transactions(job, data, query, least, limit)
         collector = Collector(job, limit)
         batches = collector.search(
             open_branches(data, job, scope), mine_itemsets, query, frequentness, divisible=True
@@ -125,6 +129,24 @@ def frequent_itemsets(
         if frequentness and not least.probability
         else itemsets
     )
+
+
+def _whole_transactions(
+    job: Job, data: Transactions, query: ItemsetQuery, least: Minimum, limit: Limit
+) -> pl.DataFrame:
+    rows, counts = maximal_transactions(job, data)
+    sizes, catalog = rows.sizes(), data.catalog
+    order = np.lexsort([sizes, -counts])
+    order = order[(sizes[order] >= query.min_size) & (sizes[order] <= query.max_size)][: limit.top]
+    if len(order) > limit.allowed:
+        raise limit.exceeded()
+    itemsets = itemset_column(
+        catalog.labels, *sorted_within(catalog.places[rows.take(order).items], sizes[order])
+    )
+    measures = itemset_measures(catalog, counts[order].astype(np.float64), np.zeros(len(order)))
+    if least.probability is not None:
+        measures["probability"] = np.ones(len(order))
+    return pl.DataFrame({"itemset": itemsets} | measures)
 
 
 def iter_itemsets(

@@ -128,7 +128,7 @@ def _pairs(
         collector = Collector(job, limit.on_the_way("pairs to examine", _FEWER) if by_rate else limit)
         batches: list[Batch] = []
         adjust: Callable[[Reals], Reals] = partial(bonferroni, tests=tests)
-        if tests:
+        if tests and (level == 1 or catalog.counts[first] < len(data)):  # or every item is everywhere
             tester = Chance.of(job, data, null, first, only_pairs=True)
             query = tester.pair_query(
                 upward=upward, floor=least_surprise(level, 1 if by_rate else tests), wanted=wanted

@@ -22,7 +22,7 @@ from pannier.model.errors import InputError, LimitExceeded
 from pannier.model.mentions import option
 from pannier.model.text import quoted, read_options
 
-_GLIMPSE, _SAMPLE_ROWS = 200, 20_000
+_GLIMPSE, _SAMPLE_ROWS = 200, 4000
 
 
 def read_long(table: Table, given: Options) -> Draft:

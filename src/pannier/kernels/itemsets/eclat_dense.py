@@ -26,6 +26,7 @@ from pannier.kernels.itemsets.eclat_steps import (
     first_node,
     is_likely,
     is_out_of_size,
+    is_twin,
     is_wanted,
     joins_given,
     may_descend,
@@ -73,6 +74,8 @@ def mine_columns(
         ranks[slot] = layout.first + slot
     mark, free = scratch[TOP], size - (len(query.given) > 0)
     for slot in range(piece.first - layout.first, piece.stop - layout.first):
+        if is_twin(query, ranks[slot]):
+            continue
         scratch[TOP], mask = mark, column(layout.matrix, slot)
         if joins_given(query, ranks[slot]):
             mask = take(scratch, len(mask), mask)

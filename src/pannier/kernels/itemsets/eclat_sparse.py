@@ -34,6 +34,7 @@ from pannier.kernels.itemsets.eclat_steps import (
     first_node,
     is_likely,
     is_out_of_size,
+    is_twin,
     is_wanted,
     joins_given,
     may_descend,
@@ -63,6 +64,8 @@ def mine_lists(
     counters = new_counters(layout.first, layout.stop, scratch)
     mark = scratch[TOP]
     for item in range(piece.first, piece.stop):
+        if is_twin(query, item):
+            continue
         scratch[TOP] = mark
         branch = open_branch(layout, item, scratch)
         if not is_bitmap(branch.chances) and joins_given(query, item):

@@ -47,6 +47,11 @@ def joins_given(query: ItemsetQuery, item: int) -> bool:
 
 
 @inline
+def is_twin(query: ItemsetQuery, item: int) -> bool:
+    return len(query.twins) > 0 and query.twins[item]
+
+
+@inline
 def first_node(search: Search, item: int, count: float, variance: float, probability: float) -> Node:
     """The itemset of a branch's own item, with the given ranks."""
     given = len(search.query.given)

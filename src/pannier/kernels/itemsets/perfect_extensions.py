@@ -25,7 +25,7 @@ from pannier.kernels.runtime.sink import (
     sum_as_key,
 )
 from pannier.kernels.runtime.sorting import sort_into
-from pannier.model.arrays import Ints
+from pannier.model.arrays import Flags, Ints
 
 ALL, NODES, FREE_NODES, CLOSED, MAXIMAL = range(5)
 """What to report. `NODES` lists every itemset depth first, by its last item and its size alone.
@@ -33,6 +33,7 @@ ALL, NODES, FREE_NODES, CLOSED, MAXIMAL = range(5)
 
 
 PROBABILITY_STEPS = 1e10
+_HUGE = 1e140  # its square still fits a float
 _COUNTLESS = 2.0**47  # more rows than any memory holds
 
 
@@ -77,6 +78,8 @@ class ItemsetQuery(NamedTuple):
     by_probability: bool
     places: Ints
     given: Ints
+    twins: Flags
+    """By rank, or empty: whether an earlier rank is in just the same rows, and so nothing here is closed."""
 
 
 class Trail(NamedTuple):
@@ -130,6 +133,8 @@ def report(query: ItemsetQuery, node: Node, trail: Trail, sink: Sink) -> None:
         count_rows(sink, 1)
         for taken in range(min(node.length, query.max_size) - node.size + 1):
             itemsets += _binomial(node.length - node.size, taken)
+            if itemsets > _HUGE:
+                break
         item = float(trail.items[last])
         record(sink, NodeRecord(node.mean, item, float(node.size), itemsets, node.probability))
         return
@@ -155,7 +160,7 @@ def _binomial(items: int, chosen: int) -> float:
     ways = 1.0
     for taken in range(min(chosen, items - chosen)):
         ways = ways * (items - taken) / (taken + 1)
-        if ways > 1e140:
+        if ways > _HUGE:
             break
     return ways
 

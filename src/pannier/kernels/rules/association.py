@@ -91,6 +91,10 @@ def mine_rules(
                 or counts[union] < query.min_confidence * counts[antecedent]
             ):
                 continue
+            # Moving more items makes the antecedent commoner, and no consequent is rarer than the union.
+            highest = counts[union] * counts[ROOT] / (counts[antecedent] * counts[union])
+            if highest < query.min_lift or not may_rank(sink, _sort_key(query, highest, counts[union], sink)):
+                continue
             consequent = child(lattice, consequents[moved], items[position])
             if consequent == MISSING:
                 continue

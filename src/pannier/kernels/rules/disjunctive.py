@@ -43,10 +43,12 @@ def mine_disjunctive(
         grows = query.max_antecedent_size > 1
         useful = max(query.alternative_floor, query.min_gain * (query.floor if grows else query.counts[item]))
         items, counts, occurrences = pair_counts(layout, item, counters, min(useful, query.floor), scratch)
-        kept = 0
+        is_plain = not grows and query.max_alternative_size == 1 and query.min_alternatives > 1
+        # An alternative that nearly always comes leaves another nothing to add.
+        kept, most = 0, query.counts[item] * (1 - query.min_gain + NOISE) if is_plain else np.inf
         for at in range(len(items)):
             side = query.sides[items[at]]
-            if (side & RIGHT and counts[at] >= useful) or (
+            if (side & RIGHT and useful <= counts[at] <= most) or (
                 grows and side & LEFT and items[at] > item and counts[at] >= query.floor
             ):
                 items[kept], counts[kept], occurrences[kept] = items[at], counts[at], occurrences[at]

@@ -14,6 +14,7 @@ from pannier.kernels.itemsets import perfect_extensions
 from pannier.kernels.itemsets.eclat import mine_itemsets
 from pannier.kernels.itemsets.lattice import MISSING, Lattice, link_nodes, number_nodes
 from pannier.mining.steps.arguments import frequentness_asked
+from pannier.mining.steps.equals import NO_TWINS
 from pannier.mining.steps.lists import pick_lists
 from pannier.model.arrays import Array, Ints, Longs, Reals, offsets_of, tidy
 from pannier.model.catalog import Catalog
@@ -72,6 +73,7 @@ def mine_tree(
         False,
         catalog.places,
         catalog.places[:0],
+        NO_TWINS,
     )
     frequentness = frequentness_asked(catalog, least)
     batches = Collector(job, limit).search(branches, mine_itemsets, query, frequentness, divisible=True)
