@@ -13,6 +13,7 @@ GROUPS = {
     "condensed": together.condensed,
     "rules": together.rules,
     "pairs": pairs.pairs,
+    "top": together.top_rules,
     "queries": together.queries,
     "expected": uncertain.expected,
     "probability": uncertain.probability,

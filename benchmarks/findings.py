@@ -94,7 +94,7 @@ def compare(workloads):
         pysubgroup.create_selectors(frame, ignore=["type"]),
         result_set_size=20,
         depth=3,
-        qf=pysubgroup.ChiSquaredQF(),
+        qf=pysubgroup.WRAccQF(),
     )
     explorer = DivergenceExplorer(frame.assign(poisonous=(frame["type"] == "p").astype(int)))
     explore = partial(

@@ -10,7 +10,7 @@ import polars as pl
 import rusket
 
 import pannier
-from benchmarks.harness import Race, alone, best_times, duration, heading, row
+from benchmarks.harness import Race, against, alone, best_times, duration, heading, row
 
 SUPPORTS = {"chess": 0.5, "mushroom": 0.05, "connect": 0.85, "retail": 0.0001, "T10I4D100K": 0.0001}
 RULES = {
@@ -150,6 +150,18 @@ def rules(workloads):
         }
         race.run(f"{name} {support}, {confidence}", ours, _counts, peers)
     race.finish()
+
+
+def top_rules(workloads):
+    data = workloads["mushroom"].certain
+    cases = {
+        f"mushroom {support}": (
+            partial(pannier.association_rules, data, min_support=support, top=10),
+            partial(pannier.frequent_itemsets, data, min_support=support),
+        )
+        for support in (0.2, 0.1)
+    }
+    against("The ten best rules, against the itemsets at that support", cases, as_cost=True)
 
 
 def queries(workloads):

@@ -28,11 +28,15 @@ def matching_rows(ids: pl.Series, table: Table, keys: list[int]) -> tuple[pl.Ser
     if own.width != len(keys):
         raise InputError(f"The ids have {counted(own.width, 'part')}, so the table needs as many id columns")
     theirs = key_columns(table, keys)
+    are_integers = own.dtypes == theirs.dtypes and all(dtype.is_integer() for dtype in own.dtypes)
     left, right = (
-        pl.DataFrame({str(at): as_text(part) for at, part in enumerate(each)}) for each in (own, theirs)
+        pl.DataFrame({str(at): part if are_integers else as_text(part) for at, part in enumerate(each)})
+        for each in (own, theirs)
     )
-    if len(again := right.is_duplicated().arg_true()):
+    if len(again := (right.to_series() if right.width == 1 else right).is_duplicated().arg_true()):
         raise InputError(f"The id {listed(right.row(again[0]))} has several rows in the table")
+    if left.equals(right):
+        return pl.int_range(len(left), dtype=pl.UInt32, eager=True), theirs
     rows = left.join(right.with_row_index("row"), on=left.columns, how="left", maintain_order="left")["row"]
     if len(lacking := (rows.is_null() & left.to_series().is_not_null()).arg_true()):
         raise InputError(

@@ -61,6 +61,7 @@ class Collector:
     def __init__(self, job: Job, limit: Limit) -> None:
         self.job, self.limit = job, limit
         self.rows = self._bytes = 0
+        self._checked_up_to = 0.0
         # A top beyond the limit cuts nothing from a result that is within it.
         self.top = limit.top if limit.top and limit.top <= min(limit.allowed, 10 * MAX_RESULTS) else 0
         self._best, self._bar = np.empty((0, KEY_SIZE)), Quota().bar
@@ -126,5 +127,8 @@ class Collector:
             self._bytes += batch.lists.nbytes + batch.records.nbytes
             if self.rows > self.limit.allowed:
                 raise self.limit.exceeded()
-        require_memory(2 * self._bytes, f"keeping the {self.limit.what} found so far")
+            is_due = self._bytes > self._checked_up_to
+            self._checked_up_to = 1.25 * self._bytes if is_due else self._checked_up_to
+        if is_due:  # asking the system takes milliseconds
+            require_memory(2 * self._bytes, f"keeping the {self.limit.what} found so far")
         return batch

@@ -9,6 +9,7 @@ lazy import psutil
 from pannier.model.errors import LimitExceeded
 
 _NOT_WORTH_ASKING = 64 << 20
+_UNLIMITED = 1 << 60
 _CGROUP, _MEMBERSHIPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 # By controller, for versions 2 and 1: the limit, the use, and the part of that which is only cached files.
 _ACCOUNTS = {
@@ -51,6 +52,8 @@ def _room_in_cgroups() -> Iterator[int]:
                 _CGROUP / controller / group.relative_to("/"),
             )
             with suppress(OSError, ValueError, KeyError):  # no such group in this mount, or no limit
+                if (most := int((folder / limit).read_text())) > _UNLIMITED:
+                    continue
                 statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
                 held = int((folder / use).read_text()) - int(statistics[cached])
-                yield int((folder / limit).read_text()) - held
+                yield most - held

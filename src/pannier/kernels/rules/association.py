@@ -12,7 +12,17 @@ from pannier.kernels.runtime.heap import Key
 from pannier.kernels.runtime.jit import helper, inline, kernel
 from pannier.kernels.runtime.scratch import take
 from pannier.kernels.runtime.simd import signed, unsigned
-from pannier.kernels.runtime.sink import Field, Sink, admit, bar, checkpoint, may_rank, record, sum_as_key
+from pannier.kernels.runtime.sink import (
+    Field,
+    Sink,
+    admit,
+    bar,
+    checkpoint,
+    is_ranked,
+    may_rank,
+    record,
+    sum_as_key,
+)
 from pannier.model.arrays import Bytes, Ints, Longs
 
 LEFT, RIGHT = 1, 2
@@ -98,6 +108,11 @@ def mine_rules(
             consequent = child(lattice, consequents[moved], items[position])
             if consequent == MISSING:
                 continue
+            if is_ranked(sink):  # nor can the consequent get rarer than with all the items after this one
+                rarest = counts[_with_all(lattice, consequent, items[position + 1 :], union)]
+                highest = counts[union] * counts[ROOT] / (counts[antecedent] * rarest)
+                if not may_rank(sink, _sort_key(query, highest, counts[union], sink)):
+                    continue
             moved += 1
             antecedents[moved], consequents[moved], positions[moved] = antecedent, consequent, position + 1
             lift = counts[union] * counts[ROOT] / (counts[antecedent] * counts[consequent])
@@ -116,6 +131,15 @@ def mine_rules(
 @inline
 def _sort_key(query: AssociationQuery, lift: float, count: float, sink: Sink) -> Key:
     return sum_as_key(sink, lift) if query.is_uncertain else lift, count, 0.0
+
+
+@inline
+def _with_all(lattice: Lattice, node: int, items: Ints, otherwise: int) -> int:
+    for at in range(len(items)):
+        node = child(lattice, node, items[at])
+        if node == MISSING:
+            return otherwise
+    return node
 
 
 @inline
