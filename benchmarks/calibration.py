@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -132,6 +133,7 @@ def main():
     parser.add_argument("--data", type=Path, help="the folder that docs/performance.md describes")
     parser.add_argument("--copies", type=int, default=100)
     parser.add_argument("--only", default="", help="a part of the names of the nulls to run")
+    warnings.simplefilter("ignore", pannier.PannierWarning)
     arguments, worst = parser.parse_args(), 0
     heading(f"Alarms in {arguments.copies} copies", "Null", *TESTS)
     for name, null in (nulls.GENERATED | (public_nulls(arguments.data) if arguments.data else {})).items():

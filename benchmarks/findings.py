@@ -88,25 +88,27 @@ def compare(workloads):
         pl.read_csv(path).to_pandas(),
     )
     columns = [name for name in frame if name != "type"]
-    task = pysubgroup.SubgroupDiscoveryTask(
-        frame,
+    target, selectors = (
         pysubgroup.BinaryTarget("type", "p"),
         pysubgroup.create_selectors(frame, ignore=["type"]),
-        result_set_size=20,
-        depth=3,
-        qf=pysubgroup.WRAccQF(),
     )
+    task = pysubgroup.SubgroupDiscoveryTask(frame, target, selectors, pysubgroup.WRAccQF(), 20, depth=3)
     explorer = DivergenceExplorer(frame.assign(poisonous=(frame["type"] == "p").astype(int)))
     explore = partial(
         explorer.get_pattern_divergence,
         boolean_outcomes=["poisonous"],
         attributes=columns,
-        max_length=3,
-        min_support=0.01,
+        min_support=0.2,
     )
     against(
         "The mushrooms by type, to three items",
-        {"pysubgroup": (ours, partial(pysubgroup.DFS().execute, task)), "DivExplorer": (ours, explore)},
+        {
+            "pysubgroup, the top 20 by WRAcc, untested": (
+                ours,
+                partial(pysubgroup.DFS().execute, task),
+            ),
+            "DivExplorer, which has no depth, at support 0.2": (ours, explore),
+        },
     )
 
 

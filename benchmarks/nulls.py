@@ -94,6 +94,7 @@ def shuffled(read, *, within_sizes):
     """A real file in which entries are swapped, which keeps every size and every count.
 
     `within_sizes` swaps only among transactions of one size, or of neighbouring sizes where those are few.
+    A band of n transactions keeps about 1 / n of a pair's real joins, so it takes forty.
     """
 
     @cache
@@ -102,7 +103,7 @@ def shuffled(read, *, within_sizes):
         rows = data.rows.certain().take(np.argsort(data.rows.sizes(), kind="stable"))
         cuts = [0]
         for cut in (np.flatnonzero(np.diff(rows.sizes())) + 1).tolist() if within_sizes else ():
-            cuts += [cut] * (min(cut - cuts[-1], rows.height - cut) >= 5)
+            cuts += [cut] * (min(cut - cuts[-1], rows.height - cut) >= 40)
         held = np.zeros((rows.height, len(data.catalog)), np.bool_)
         held[rows.owners(), rows.items] = True
         state = rows.owners(), rows.items, rows.offsets[[*cuts, rows.height]], held

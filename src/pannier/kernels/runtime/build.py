@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pannier.kernels.runtime import cache
 from pannier.kernels.runtime.intrinsics import has_fast_extract
-from pannier.kernels.runtime.shipped import MANIFEST, Level, choose, host_features, software
+from pannier.kernels.runtime.shipped import MANIFEST, Needs, choose, host_features, software
 from pannier.kernels.runtime.signatures import all_kernels, signatures
 
 _V2 = "cx16,popcnt,sahf,sse3,sse4.1,sse4.2,ssse3"
@@ -36,10 +36,10 @@ _WORKER = "from pannier.kernels.runtime.build import work; work()"
 
 def build(folder: Path, level: str, cores: int) -> None:
     """Fill a folder with the kernels of one of the `LEVELS`, or of this processor."""
-    settings, needs = {}, Level(software(), host_features(), has_fast_extract())
+    settings, needs = {}, Needs(software(), host_features(), has_fast_extract())
     if level != HOST:
         name, features, extracts = LEVELS[level]
-        needs = Level(software(), features.split(",") if features else [], extracts)
+        needs = Needs(software(), features.split(",") if features else [], extracts)
         asked = [f"+{each}" for each in needs.features if extracts or each != "bmi2"]
         settings = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": ",".join(asked)}
     folder.mkdir(parents=True)

@@ -18,7 +18,7 @@ SHIPPED = Path(__file__).parents[1] / "shipped"
 MANIFEST, FAILURE = "level.json", "failure.txt"
 
 
-class Level(NamedTuple):
+class Needs(NamedTuple):
     """What a folder's kernels need."""
 
     software: str
@@ -28,7 +28,7 @@ class Level(NamedTuple):
     """Whether they use `pext`."""
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     """The folder that is in use, if any, and why."""
 
     folder: Path | None
@@ -56,22 +56,22 @@ def processor() -> str:
 
 
 @cache
-def choose() -> Choice:
+def choose() -> Selection:
     """The most demanding level that this processor meets."""
     levels = {}
     for manifest in sorted(SHIPPED.glob(f"*/{MANIFEST}")):
         with suppress(OSError, ValueError, TypeError):
-            levels[manifest.parent] = Level(**json.loads(manifest.read_bytes()))
+            levels[manifest.parent] = Needs(**json.loads(manifest.read_bytes()))
     if not levels:
         with suppress(OSError):
-            return Choice(
+            return Selection(
                 None, f"they could not be built on installing ({(SHIPPED / FAILURE).read_text('utf-8')})"
             )
-        return Choice(None, "this copy has none, as in an editable install")
+        return Selection(None, "this copy has none, as in an editable install")
     if numba.config.CPU_NAME or numba.config.CPU_FEATURES is not None:
-        return Choice(None, "NUMBA_CPU_NAME or NUMBA_CPU_FEATURES asks for another processor")
+        return Selection(None, "NUMBA_CPU_NAME or NUMBA_CPU_FEATURES asks for another processor")
     if not (current := {folder: level for folder, level in levels.items() if level.software == software()}):
-        return Choice(None, f"they were built for {next(iter(levels.values())).software}")
+        return Selection(None, f"they were built for {next(iter(levels.values())).software}")
     features = set(host_features())
     fitting = [
         (len(level.features), level.extracts, folder)
@@ -79,5 +79,5 @@ def choose() -> Choice:
         if features.issuperset(level.features) and has_fast_extract() >= level.extracts
     ]
     if not fitting:
-        return Choice(None, "they were built for a newer processor")
-    return Choice(max(fitting)[-1], "the best of those that suit this processor")
+        return Selection(None, "they were built for a newer processor")
+    return Selection(max(fitting)[-1], "the best of those that suit this processor")
