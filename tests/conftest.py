@@ -23,7 +23,7 @@ CHECKED = {}
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data sets, which the repository does not hold."""
-    if "PANNIER_DATA" not in os.environ:
+    if not os.environ.get("PANNIER_DATA"):
         pytest.skip("PANNIER_DATA is not set")
     return Path(os.environ["PANNIER_DATA"])
 

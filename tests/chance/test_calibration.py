@@ -31,3 +31,9 @@ def test_a_planted_pair_is_found_alone(miner, odds):
     mine = partial(miner, min_count=10)
     found = [mine(calibration.planted(np.random.default_rng(seed), 3000, odds)) for seed in range(5)]
     assert [each.select("item_a", "item_b").rows() for each in found] == [[(0, 1)]] * 5
+
+
+@pytest.mark.compiled
+def test_a_slight_misfit_of_the_size_model_is_no_finding():
+    data = nulls.lognormal(np.random.default_rng(4)).data
+    assert pannier.cooccurring_pairs(data, min_count=20, correction="fdr").is_empty()

@@ -1,6 +1,7 @@
 """The one test against its slow reference: strata, both directions, any sides, and the corrections."""
 
 import math
+from itertools import combinations
 
 import numba
 import numpy as np
@@ -115,6 +116,7 @@ def test_the_false_discovery_rate_counts_what_each_test_can_reach(shop, chance, 
 
     def rate(level):
         expected = sum(tail[tail <= level * 1.001].max(initial=0) for tail in tails)
+        expected *= 2 if naive.in_force(chance, baskets) == "matched" else 1
         return max(
             level, min(expected, level * len(tails)) / sum(p <= level * (1 + 1e-9) for p in p_values.values())
         )
@@ -123,6 +125,11 @@ def test_the_false_discovery_rate_counts_what_each_test_can_reach(shop, chance, 
     for pair, (adjusted,) in by_pair(found, "p_adjusted").items():
         expected = min(1, *(rate(p) for p in p_values.values() if p >= p_values[pair] * (1 - 1e-9)))
         assert adjusted == pytest.approx(expected, rel=2e-3) or p_values[pair] < 1e-8
+
+
+def test_attraction_shows_among_transactions_of_one_size():
+    baskets = [list(pair) for pair in combinations("abcdef", 2)] * 20 + [["a", "b"]] * 80
+    assert ("a", "b") in by_pair(pannier.cooccurring_pairs(baskets, min_count=1))
 
 
 def test_containing_corrects_for_its_own_pairs():

@@ -134,6 +134,7 @@ def outcome(baskets, steps, chance, upward, strata=None, fewest=40):
     """The join, the join that chance gives, and the p-value."""
     join = sum(holds(left, basket) and holds(right, basket) for basket in baskets for left, right in steps)
     found = readings(baskets, steps, chance, strata, fewest)
+    found = found[:1] if upward and len({len(basket) for basket in baskets} - {0}) == 1 else found
     return (
         join,
         found[0][1],

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from pannier.execution.job import Job
-from pannier.kernels.chance.bands import Bands
+from pannier.kernels.chance.bands import MATCHED, Bands
 from pannier.kernels.chance.discrete import RESOLVED, add_null_masses
 from pannier.kernels.chance.pairs import PairQuery
 from pannier.model.arrays import Longs, Reals
@@ -64,6 +64,8 @@ def false_discovery_rates(job: Job, bands: Bands, query: PairQuery, surprises: R
     )
     p_values, discrete = np.exp(-levels), np.cumsum(masses[::-1])[::-1]
     expected = continuous * p_values + np.where(p_values < RESOLVED, max(unresolved, 1) * p_values, discrete)
+    # Sizes within a band still differ a little, and unlike Bonferroni's this bound has no slack for that.
+    expected *= 2 if bands.chance == MATCHED else 1
     rates = np.minimum(expected, tests * p_values) / np.cumsum(repeats[::-1])[::-1]
     adjusted: Reals = np.minimum(np.minimum.accumulate(np.maximum(rates, p_values)), 1)[own]
     return adjusted

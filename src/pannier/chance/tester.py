@@ -61,7 +61,9 @@ def prepared(
         worlds = [world_of_margins(histogram, np.append(catalog.counts, 0))]
     bands = _bands(job, worlds, null.kind, first, 0 if groups is None else int(groups.max(initial=0)) + 1)
     index = _index(job, worlds, bands, len(data) * with_rows, null.units, groups)
-    return Tester(bands, index, len(data), fisher_table(len(data) if null.kind == INDEPENDENT else 0))
+    sizes = np.concatenate([world.sizes[world.transactions > 0] for world in worlds])
+    fisher = fisher_table(len(data) if null.kind == INDEPENDENT else 0)
+    return Tester(bands, index, len(data), fisher, len(np.unique(sizes[sizes > 0])) > 1)
 
 
 def _count_sizes(rows: Rows, _: Workspace) -> Longs:

@@ -52,6 +52,9 @@ from pannier.kernels.stats.poisson_binomial import moments
 from pannier.kernels.stats.tilting import log_tail
 from pannier.model.arrays import Longs, Reals, RealTable
 
+_MISFIT = 0.1
+"""In log odds. No model of sizes is this exact, and enough transactions would make its error significant."""
+_NOT_SIGNIFICANT = 2.9  # a p-value just above 0.05
 UNKNOWN = -1.0
 """In place of a join that is yet to be counted."""
 
@@ -63,6 +66,7 @@ class Tester(NamedTuple):
     rows: Index
     transactions: int
     fisher: FisherTable
+    sizes_vary: bool
 
 
 class Outcome(NamedTuple):
@@ -147,7 +151,7 @@ def _in_world(
     floor: float,
     scratch: Longs,
 ) -> Outcome:
-    (bands, index, _, _), is_pair, start = tester, _is_pair(events, pattern), ranks_of(events, pattern)[0]
+    (bands, index, _, _, _), is_pair, start = tester, _is_pair(events, pattern), ranks_of(events, pattern)[0]
     item, partner = events.ranks[start], events.ranks[start + 1]
     masks = Masks(index.bitmaps, index.bitmaps, signed(1))
     if index.rows:
@@ -177,7 +181,11 @@ def _in_world(
         surprise = surprise_at(tables, int(join), upward, floor, scratch)
 
     excess = join - mean if upward else mean - join
-    if surprise >= floor and (bands.chance == MATCHED or bands.chance == BY_SIZE):
+    if bands.chance == MATCHED and excess < _MISFIT * variance:
+        surprise = min(surprise, _NOT_SIGNIFICANT)
+    # Where all sizes are equal, the other items only count the pattern's own, and no excess could ever show.
+    is_read_twice = (bands.chance == MATCHED or bands.chance == BY_SIZE) and (tester.sizes_vary or not upward)
+    if surprise >= floor and is_read_twice:
         by_others = count_tables(
             bands, index, masks, by_own_items(index, events, pattern, masks, scratch), world, scratch
         )
