@@ -52,6 +52,10 @@ TEA = {"tea": 3, "bun": 2, "jam": 1}
         """id,items\n1,"frozenset({'tea', 'bun'})"\n2,{'tea'}\n3,"[np.str_('tea'), 'bun', 'jam']"\n""",
         'id,items\n1,"c(""tea"", ""bun"")"\n2,tea\n3,"c(""tea"", ""bun"", ""jam"")"\n4,character(0)\n',
         'id,items\n1,"{tea,bun}"\n2,{tea}\n3,"{tea,bun,jam}"\n',
+        """id,items\n1,"['tea', 'bun', nan]"\n2,['tea']\n3,"['tea', 'bun', 'jam']"\n4,NA\n""",
+        """id,items\n1,"{'tea': 1, 'bun': 1}"\n2,"[('tea', 1), ('jam', 1)]"\n3,"{'tea': 1.0, 'bun': 1}"\n""",
+        "Hugo_Symbol,Tumor_Sample_Barcode,p\ntea,1,1\nbun,1,1\njam,1,0\ntea,2,1\nbun,2,1\ntea,3,1\njam,3,1\n",
+        "tea,bun,jam,description\n1,1,0,first\n1,0,1,second\n1,1,0,third\n",
         "('tea', 'bun')\n('tea',)\n('tea', 'bun', 'jam')\n",
         'Order #,Product(s)\n101,"1× tea, 2× bun"\n102,"2× tea, 1× bun, 1× jam"\n103,1× tea\n',
         "Name,Lineitem name,Address1,Address2,Receipt Number\n#1,tea,1 Elm Rd,,\n#1,bun,,,\n#2,tea,,,\n"
@@ -72,6 +76,18 @@ def test_the_sign_within_a_cell(read):
     assert [data.items for data in readings(read, 'id,items\n1,"a,b;c"\n')] == [["a,b", "c"], ["a", "b;c"]]
     with pytest.raises(InputError, match="cut short"):
         read('id,items\n1,[1 2 ... 9]\n2,"[1, ..., 9]"\n')
+
+
+@pytest.mark.parametrize(
+    ("cells", "items"),
+    [
+        (["c(1, 5)", "4"], ["1", "4", "5"]),
+        (['["a\\/b", "\\ud83c\\udf55", null]'], ["a/b", "🍕"]),
+        (["2 x 4 stud,1 x 4 stud"], ["1 x 4 stud", "2 x 4 stud"]),
+    ],
+)
+def test_names_within_lists(read, cells, items):
+    assert read(pl.DataFrame({"items": cells}).with_row_index("id").write_csv()).items == items
 
 
 def test_items_in_rows_and_marks(read):
@@ -96,6 +112,8 @@ def test_one_spelling_for_all(read):
         ("Milk,bread\nmilk,eggs,tea\nMILK\nmilk\n", {}, "'milk', 'Milk', 'MILK' differ.*ignore_case=True"),
         ("order,item,count\n1,owl,2\n1,wren,0\n2,tit,3\n", {}, "where='count > 0'"),
         ("order,item,Qty \n1,tea,2\n2,tea,-2\n", {}, "where='Qty > 0'"),
+        ("order,item,qty,p\n1,tea,2,1\n2,tea,-2,.5\n", {}, "where='qty > 0'"),
+        ("tea,POSTAGE\ntea\n", {"ignore": "POSTGE", "ignore_case": True}, "'POSTGE'"),
         ("order,item,weight\n1,a,0.5\n", {}, "--probability weight"),
         ("sample,A,B\ns1,0,\ns2,1,1\ns3,,0\n", {}, "Empty cells in 'A', 'B'.*unknown"),
         ("sample,A,B\ns1,MUT,0\ns2,,MUT\n", {"layout": "marks"}, "'0' counts as a mark"),

@@ -24,7 +24,7 @@ def about_spellings(catalog: Catalog) -> list[str]:
             f"To make them one, add {option('ignore_case', True)}."
         )
     if catalog.names.str.contains(QUANTITY).any() and (
-        groups := _alike(catalog, catalog.names.str.replace(QUANTITY, ""))
+        groups := _alike(catalog, catalog.names.str.replace(QUANTITY, "$1"))
     ):
         doubts.append(
             f"The items {listed(groups[0], 5)} differ only in a quantity. "

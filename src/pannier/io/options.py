@@ -86,6 +86,11 @@ class Options:
         return self.transaction is not None or self.item is not None or self.probability is not None
 
     @property
+    def folder_columns(self) -> list[str]:
+        """Those that the names of folders add."""
+        return next(iter(self.partitions.values()), pl.DataFrame()).columns
+
+    @property
     def wants_long(self) -> bool:
         """Whether the long layout is asked for, by name or through its columns."""
         has_roles = self.item is not None or self.probability is not None

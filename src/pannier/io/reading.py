@@ -23,7 +23,7 @@ from pannier.io.formats.folders import fixed_folder, partitions_of
 from pannier.io.formats.json import draft_json, looks_like_json
 from pannier.io.formats.parquet import PARQUET_MARK, parquet_table
 from pannier.io.formats.workbook import has_error_cells, sheet_cells
-from pannier.io.globs import combine
+from pannier.io.globs import SHARED_IDS, combine
 from pannier.io.options import Layout, Options, checked_separator
 from pannier.io.side_tables import SideTables
 from pannier.io.source import (
@@ -157,8 +157,21 @@ def read(
             data = data.rename(commonest(model.item_values.filter(keyword=SPELLING)))
         doubts = [] if roll_up is not None else about_spellings(data.catalog)
         data = beside.added_to(data.with_bins(bins), model.item_values, given.ignore)
-    if not ignore_case and not beside.about_items:
-        doubts += about_unmet(set(as_seen(ignored)) - model.summary.met, data.catalog, model.summary)
+    if not beside.about_items:
+        doubts += about_unmet(
+            {
+                word
+                for word, plain in zip(as_seen(ignored), plain_spelling(ignored), strict=True)
+                if model.summary.met.isdisjoint([word, plain])
+            },
+            data.catalog,
+            model.summary,
+        )
+    if given.partitions and transaction is None and SHARED_IDS in model.summary.notes:
+        keys = option("transaction", [*given.folder_columns, *(model.summary.transaction or ())])
+        doubts.append(
+            f"Rows of one id in different files are one transaction. To keep folders apart, add {keys}."
+        )
     warn(*model.summary.doubts, *doubts)
     return data
 
@@ -190,10 +203,10 @@ def draft_file(path: str, name: str, given: Options, run: slice | None = None) -
         if given.context.asked and not draft.has_context:
             raise InputError(f"{option(given.context.asked[0])} needs columns, and these baskets have none")
         draft = replace(draft, names=as_seen(draft.names)).described(source=name)
+        draft = plainly_spelled(draft) if given.ignore_case else draft
         if given.ignore:
             names = clean_text(as_text(draft.names))
             draft = draft.having_met(names.filter(names.is_in(given.ignore)))
-        draft = plainly_spelled(draft) if given.ignore_case else draft
         return draft.certain().described("read as certain") if given.certain else draft
 
 

@@ -29,7 +29,7 @@ from pannier.model.text import listed, printable, quoted, read_options
 
 STDIN = "-"
 ZIP_MARK = b"PK\x03\x04"
-_NO_DATA = r"(?i)/$|^__MACOSX/|(?:^|/)(?:\.|readme|licen[cs]e)"
+_NO_DATA = r"(?i)/$|^__MACOSX/|(?:^|/)(?:\.|(?:readme|licen[cs]e)(?:\.txt|\.md)?$)"
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
 _PLAIN_ENCODINGS = ("ascii", "utf-8", "utf-8-sig")
 _CHUNK = 64 << 20

@@ -113,8 +113,9 @@ def _listed_chances(table: Table, candidates: list[int], given: Options) -> int 
 def setting_aside(names: Sequence[Any], rows: list[Row], given: Options) -> Options:
     """The options, such that a column which describes its row is not among those of items."""
     aside = given.context.columns_kept(names)
-    folders = next(iter(given.partitions.values()), pl.DataFrame()).columns
-    aside += [at for at, name in enumerate(names) if name in folders and given.layout != "records"]
+    aside += [
+        at for at, name in enumerate(names) if name in given.folder_columns and given.layout != "records"
+    ]
     if given.layout != "records":  # a condition may also be about an item
         fits = is_value if given.layout == "counts" else is_flag
         tested = given.context.columns_tested(names)

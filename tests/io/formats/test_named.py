@@ -241,3 +241,22 @@ def test_a_zip_archive_of_one_data_file(read):
 def test_only_local_paths_are_read(address):
     with pytest.raises(InputError, match=r"://.*Only local paths"):
         pannier.read(address)
+
+
+def test_what_only_looks_like_a_format_is_read_as_it_is(read):
+    rows = [{"order_id": 1, "item": "tea", "image_id": 9, "category_id": 3}]
+    assert read(json.dumps(rows), "orders.json").items == ["tea"]
+    rows = [{"image_id": 9, "category_id": 3, "name": "9.jpg", "confidence": 0.5}]
+    assert counts(read(json.dumps(rows), "found.json")) == {3: 0.5}
+    assert read(arff({"veil": "{f,n}", "jam": "{y,n} % {a note}"}, "f,y\n")).items == ["jam", "veil=f"]
+    assert baskets(read(arff({"a": "{t}", "b": "{t}"}, "{0 t}\n{1 t}\n"))) == [["a"], ["b"]]
+    codes = [1234567890123456, 1234567890123457]
+    assert read(workbook([("order", "item"), *((1, code) for code in codes)])).items == list(map(str, codes))
+
+
+def test_one_id_in_two_folders_is_doubted(tmp_path):
+    for store in "AB":
+        (tmp_path / f"store={store}").mkdir()
+        pl.DataFrame({"customer": [1], "item": [store]}).write_parquet(tmp_path / f"store={store}/0.parquet")
+    with pytest.warns(PannierWarning, match=r"transaction=\['store', 'customer'\]"):
+        assert len(pannier.read(tmp_path)) == 1

@@ -26,7 +26,9 @@ from pannier.model.text import counted, quoted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]"""
 _VALUE = rf"{_QUOTED}|[^,\s{{}}](?:[^,\t{{}}]*[^,\s{{}}])?"
-_ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(
+    rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{(?:{_QUOTED}|[^}}])*\}}|\w+)", re.IGNORECASE
+)
 _ESCAPES = {f"\\{code}": sign for code, sign in zip("nrt\\'\"%", "\n\r\t\\'\"%", strict=True)}
 _FLAGS = TRUTH | {"1": 1.0, "0": 0.0}
 
@@ -40,7 +42,14 @@ class Attribute(NamedTuple):
     @property
     def omitted(self) -> str | None:
         """What a sparse row means by leaving it out."""
-        return self.values[0] if self.values else "0" if self.is_numeric else None
+        if self.values is None:
+            return "0" if self.is_numeric else None
+        return self.values[0] if len(self.values) > 1 else None  # a lone `t` would be in every row
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        meanings = sorted(_FLAGS.get(value.lower(), 2) for value in self.values or () if value != "?")
+        return meanings in ([1], [0, 1])
 
 
 def looks_like_arff(text: bytes) -> bool:
@@ -81,10 +90,7 @@ def draft_arff(text: bytes, given: Options) -> Draft:
     is_count = (numbers >= 0) & (numbers % 1 == 0)  # a sparse file counts words or purchases
     measured = set(cells.filter(~(is_count if is_sparse else numbers.is_in([0.0, 1.0])))["at"].unique())
     is_flag = [
-        all(value.lower() in _FLAGS or value == "?" for value in each.values)
-        if each.values
-        else each.is_numeric and at not in measured
-        for at, each in enumerate(attributes)
+        each.is_yes_or_no or (each.is_numeric and at not in measured) for at, each in enumerate(attributes)
     ]
     kinds = pl.DataFrame(
         {"name": table.names, "is_flag": is_flag, "omitted": [each.omitted for each in attributes]},

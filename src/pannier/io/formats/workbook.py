@@ -71,7 +71,8 @@ def _show(content: bytes, sheet: str, columns: list[pl.Series]) -> None:
 
 def _as_shown(number: float, code: str) -> str | None:
     if abs(number) >= _EXACT_BELOW:
-        return f"{number:.14E}"
+        rounded = f"{number:.14E}"  # some programs write a sixteenth digit
+        return rounded if abs(number) >= 2**53 or float(rounded) == number else None
     if re.fullmatch("[0#,.]+ ?%", code):
         return f"{number * 100:.15g}%"
     return f"{int(number):0{len(code)}}" if re.fullmatch("00+", code) and number % 1 == 0 else None

@@ -69,6 +69,7 @@ def _transaction_candidates(names: Sequence[Any], given: Options) -> list[int]:
     taken |= {
         at for at, name in enumerate(names) if given.item is not None and folded(name) == folded(given.item)
     }
+    taken |= {at for at, name in enumerate(names) if name in given.folder_columns or name in given.ignore}
     others = [
         position for position, name in enumerate(names) if position not in taken and not is_index_name(name)
     ]

@@ -46,17 +46,14 @@ def _read_rows(table: Table, given: Options) -> Draft:
     if given.layout is None and roles.probability is None and _lists_items(table, roles, draft, given):
         keys = [table.names[key] for key in roles.transaction]
         return read_list_column(table, roles.item, replace(given, transaction=keys))
+    free = other_columns(table, [*roles.transaction, roles.item, *given.context.columns_tested(table.names)])
+    counts = [at for at in usual(table.names, "count") if at in free and at != roles.probability]
+    draft = draft.doubted(*_nothing_counted(table, counts))
     if given.certain or roles.probability is not None:
         return draft
-    used = [*given.context.columns_kept(table.names), *given.context.columns_tested(table.names)]
-    unused = other_columns(table, [*roles.transaction, roles.item, *used])[:50]
-    _refuse_melted_matrix(table, unused, draft)
-    counts = [
-        at
-        for at in usual(table.names, "count")
-        if at not in (*roles.transaction, roles.item, *given.context.columns_tested(table.names))
-    ]
-    return draft.doubted(*_unused_probabilities(table, unused), *_nothing_counted(table, counts))
+    kept = given.context.columns_kept(table.names)
+    _refuse_melted_matrix(table, unused := [at for at in free if at not in kept][:50], draft)
+    return draft.doubted(*_unused_probabilities(table, unused))
 
 
 def _lists_items(table: Table, roles: Roles, draft: Draft, given: Options) -> bool:

@@ -25,14 +25,16 @@ from pannier.io.text.grid import Row
 from pannier.model.errors import InputError, LimitExceeded
 from pannier.model.mentions import option
 from pannier.model.sorting import group_entries
-from pannier.model.text import listed, quoted
+from pannier.model.text import folded, listed, quoted
 
 _ABSENT = {"0", "0.0", "0,0", *(word for word, value in TRUTH.items() if not value)}
 
 
 def with_items_in_rows(names: Sequence[Any], rows: list[Row], given: Options) -> Options:
-    """The options, with `transpose` if an outer column has words under a usual name for items."""
-    outer = [at for at in usual(names, "item") if at in (0, len(names) - 1) and len(names) > 2]
+    """The options, with `transpose` if the first column has words under a usual name for items."""
+    titles = [folded(name) for name in names] if len(names) > 2 else []
+    outer = [at for at in usual(titles[:1], "item") if titles[at] != "description"]
+    outer += [at for at, title in enumerate(titles) if title in ("gene", "hugo_symbol")]
     named = [at for at in outer if not all(is_value(row[at]) for row in rows if row[at:] and row[at])]
     if not (given.transpose or (given.transpose is None and given.transaction is None and named)):
         return given

@@ -73,7 +73,7 @@ def _lines_as_lists(grid: Grid, sample: list[Row], given: Options, *, is_sure: b
         has_signs = 2 * sum(bool(re.search("[,;|]", row[0])) for row in sample) >= len(sample)
         if given.list_separator or (is_sure and has_signs) or are_literals(pl.Series(list(chain(*sample)))):
             return draft_list_column(table, 0, [], sign=given.list_separator, spaces=False)
-    elif are_literals(grid[:200].lines()):
+    elif given.list_separator is None and are_literals(grid[:200].lines()):
         return draft_list_column(as_table(pl.DataFrame({"": grid.lines()})), 0, [])
     return None
 

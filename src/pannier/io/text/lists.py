@@ -1,10 +1,15 @@
 """A whole basket in one cell, as a form, Python, NumPy or R writes it."""
 
+import json
+import warnings
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 lazy import ast
 
 import polars as pl
 
+from pannier.ingest.attributes import MISSING
 from pannier.ingest.baskets import draft_baskets, with_listed_chances
 from pannier.ingest.draft import Draft
 from pannier.ingest.keys import with_ids
@@ -23,7 +28,8 @@ LIST_LITERAL = (
     r"""|^\s*(?:c|list)?\((['"].*|[0-9]+,[0-9, ]*)\)\s*$"""
     r"|^\s*(?:set|frozenset|character)?\(0?()\)\s*$"
 )
-QUANTITY = r"^[0-9]+ ?[×x]\s+"
+QUANTITY = r"^[0-9]+ ?[×x]\s+([^0-9])"
+"""And the letter after it: `2 x 4 stud` is a name."""
 
 
 def draft_list_column(
@@ -48,11 +54,10 @@ def draft_list_column(
 
 
 def are_literals(cells: pl.Series) -> bool:
-    """Whether the cells are lists in a language. R writes a list of one as the bare item."""
+    """Whether the cells are lists in a language, going by most of them."""
     is_literal = cells.str.contains(LIST_LITERAL)
-    return bool(
-        is_literal.any() and ((is_literal | (cells == "")).all() or cells.str.starts_with('c("').any())
-    )
+    is_r = (is_literal & cells.str.starts_with("c(")).any()
+    return bool(is_r or 2 * is_literal.sum() > (cells != "").sum())
 
 
 def _split(cells: pl.Series, sign: str | None, spaces: bool) -> Draft:
@@ -68,7 +73,7 @@ def _split(cells: pl.Series, sign: str | None, spaces: bool) -> Draft:
     draft = draft_cells(grid).described(f"items within a cell are parted by {sign!r}")
     names = clean_text(draft.names)
     if names.count() and names.str.contains(QUANTITY).all():
-        return replace(draft, names=names.str.replace(QUANTITY, "")).described(
+        return replace(draft, names=names.str.replace(QUANTITY, "$1")).described(
             "left out quantities such as 2×"
         )
     return draft
@@ -96,24 +101,45 @@ def _sign(cells: pl.Series, spaces: bool) -> str:
 
 
 def _literals(cells: pl.Series) -> Draft:
+    cells = cells.str.replace_all(rf"np\.(?:str_|int[0-9]+|float[0-9]+)\(({_QUOTED}|[-0-9.e]+)\)", "$1")
     inner = pl.select(pl.coalesce(*cells.str.extract_groups(LIST_LITERAL).struct.unnest())).to_series()
+    bare = cells.set(inner.is_not_null() | cells.str.to_lowercase().is_in(["", *MISSING]), None)
+    if bare.count() and not cells.str.starts_with("c(").any():  # R writes a list of one as the bare item
+        raise InputError(f"Most cells are lists, but {quoted(bare.drop_nulls()[0])} is none")
+    if (inner.str.contains("['\"]") & inner.str.replace_all(_QUOTED, "").str.contains(r"[:(\[{]")).any():
+        return draft_baskets([_nested(cell) for cell in cells.set(inner.is_null(), None)])
     # NumPy parts its values with spaces alone.
-    bare = r"[^,\s][^,]*" if inner.str.contains(r"""^[^'"]*[^'"\d\s.-]""").any() else r"[^,\s]+"
-    lists = inner.str.replace_all(rf"np\.(?:str_|int[0-9]+)\(({_QUOTED}|-?[0-9]+)\)", "$1").str.extract_all(
-        f"{_QUOTED}|{bare}"
-    )
-    draft = draft_baskets(
-        pl.select(pl.coalesce(lists, pl.concat_list(pl.lit(cells.replace("", None))))).to_series()
-    )
+    word = r"[^,\s][^,]*" if inner.str.contains(r"""^[^'"]*[^'"\d\s.-]""").any() else r"[^,\s]+"
+    lists = pl.coalesce(inner.str.extract_all(f"{_QUOTED}|{word}"), pl.concat_list(pl.lit(bare)))
+    draft = draft_baskets(pl.select(lists).to_series())
     return replace(draft, names=pl.Series(map(_literal, draft.names), dtype=pl.String))
+
+
+def _nested(cell: str | None) -> Any:
+    """A mapping from item to probability, or pairs of the two."""
+    value = () if cell is None else _parsed(cell)
+    is_paired = isinstance(value, list) and all(
+        isinstance(each, tuple | list) and len(each) == 2 for each in value
+    )
+    return {str(item): chance for item, chance in value} if is_paired else value
 
 
 def _literal(name: str | None) -> str | None:
     if name == "...":
         raise InputError("A list was cut short with ... when it was saved, so some of its items are lost")
-    if name is None or name[0] not in "'\"":
-        return name
-    try:
-        return str(ast.literal_eval(name)).encode().decode()
-    except SyntaxError, ValueError:
-        raise InputError(f"A list holds {name[:80]!r}, which is not a quoted item") from None
+    if name is None or name in ("nan", "NaN", "None", "null", "NA"):
+        return None
+    return str(_parsed(name)) if name[0] in "'\"" else name
+
+
+def _parsed(text: str) -> Any:
+    """As JSON, or else as Python."""
+    for parse in (json.loads, ast.literal_eval):
+        with (
+            suppress(SyntaxError, ValueError, TypeError, RecursionError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            value = parse(text)
+            str(value).encode()  # half of a surrogate pair is no text
+            return value
+    raise InputError(f"A list holds {quoted(text)}, which is not a quoted item")

@@ -1,4 +1,4 @@
-"""How many pairs would reach each surprise by chance alone, for a false discovery rate that knows its tests.
+"""For the false discovery rate: how many pairs would get each p-value, or a smaller one, by luck alone.
 
 A join is a whole number, so a p-value can take only some values, and a pair of rare items may have no small
 one at all. Counting each test for what it can reach finds more than Benjamini and Hochberg's bound.

@@ -1,4 +1,4 @@
-"""The probabilities of a pattern's events in one band, under the size model or for independent items.
+"""How probably a transaction holds each side of a pattern, under the size model or for independent items.
 
 At each frequency of a size's spectrum, items act as if they were independent, with complex numbers for
 probabilities. So "and" is a product and "or" is one less a product, and the frequencies then add up.

@@ -1,4 +1,4 @@
-"""Selecting the rows that hold some ranks."""
+"""Selecting the rows that hold some given items."""
 
 from pannier.kernels.runtime.jit import kernel
 from pannier.kernels.runtime.simd import is_bitmap, unsigned

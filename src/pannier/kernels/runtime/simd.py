@@ -1,4 +1,4 @@
-"""Eight cells at a time, with one meaning for bitmaps and for chances.
+"""Vector operations on eight cells of a column, which work alike on bitmaps and on probabilities.
 
 A *column* says how far each of some transactions holds something: one bit each in uint64 cells on certain
 data, one float64 cell each on uncertain data. Columns are padded with zeros to whole lanes. Written in

@@ -1,4 +1,4 @@
-"""Fisher's exact test, one-sided for too few joins, in logarithms.
+"""Fisher's exact test, one-sided for two sides that meet too seldom, in logarithms.
 
 The p-value is the probability of the observed 2 × 2 table, times a sum of ratios between neighbouring tables.
 docs/methods.md says how the first keeps its digits for any number of transactions.

@@ -1,4 +1,4 @@
-"""The exact tail of a sum of noncentral hypergeometric joins, one for each 2 × 2 table.
+"""The exact tail of how often two sides meet, over several 2 × 2 tables with fixed margins.
 
 With odds ratios of 1 this is the exact Cochran–Mantel–Haenszel test. As in `tilting`, all odds ratios are
 multiplied by one factor that moves the mean to the join in question, and the characteristic function is
