@@ -114,7 +114,7 @@ def test_attributes_follow_the_rows():
         (lambda: Transactions.from_baskets([[1]]).filter("a = 1"), "no attributes"),
         (lambda: SHOP.with_attributes({"a": [1]}), "1 row for 3 transactions"),
         (lambda: SHOP.with_attributes({"id": [0, 1], "a": [1, 2]}, on="id"), "no row for 1 transaction"),
-        (lambda: SHOP.with_attributes({"id": [0, 1, 2, 1]}, on="id"), "'1' has several rows"),
+        (lambda: SHOP.with_attributes({"id": [0, 1, 2, 1]}, on="id"), "id 1 has several rows"),
         (lambda: SHOP.rename(["tea"]), "a dict or a frame"),
     ],
 )
