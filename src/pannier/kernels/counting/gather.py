@@ -10,16 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pannier.kernels.counting.columns import column, fill_rows, intersect, put, zero
+from pannier.kernels.counting.flattening import entries_of, rows_in
 from pannier.kernels.counting.layout import Layout
-from pannier.kernels.counting.occurrences import (
-    Counters,
-    Partners,
-    entries_of,
-    open_branch,
-    own_column,
-    pair_counts,
-    rows_in,
-)
+from pannier.kernels.counting.occurrences import Counters, Partners, open_branch, own_column, pair_counts
 from pannier.kernels.counting.repack import possible_rows, repack
 from pannier.kernels.runtime.jit import helper, inline
 from pannier.kernels.runtime.scratch import TOP, claim, fill, take, view

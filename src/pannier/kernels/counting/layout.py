@@ -48,7 +48,7 @@ def prefers_columns(items: int, rows: int, occurrences: int, like: Array, margin
     """Whether all pairs of `items` are counted `margin` times sooner on columns than from `occurrences`."""
     cells = items * width_of(rows, like)
     by_columns = cells / 2 + items * (cells / (16 if cells < _FEW_CELLS else 4) + 3 * items)
-    by_lists = occurrences * (30 + 2 * occurrences / max(rows, 1))
+    by_lists = occurrences * (12 + occurrences / max(rows, 1))
     return margin * by_columns <= by_lists and cells <= 3 * occurrences + _FEW_CELLS
 
 

@@ -1,5 +1,6 @@
 """Counting on sparse data: given a list of the rows that hold an itemset, tally the other items in them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,21 +16,29 @@ from pannier.kernels.counting.columns import (
     put,
     zero,
 )
+from pannier.kernels.counting.flattening import (
+    Branch,
+    Flat,
+    entries_of,
+    flatten,
+    flatten_some,
+    new_flat,
+    rows_in,
+)
 from pannier.kernels.counting.layout import Layout
 from pannier.kernels.runtime.jit import helper, inline
-from pannier.kernels.runtime.scratch import take
-from pannier.kernels.runtime.simd import is_bitmap, padded, prefetch, signed, unsigned, width_of
-from pannier.kernels.runtime.sorting import SPARE, sort_into
+from pannier.kernels.runtime.scratch import fill, take
+from pannier.kernels.runtime.simd import (
+    RUN,
+    count_below,
+    is_bitmap,
+    padded,
+    signed,
+    unsigned,
+    width_of,
+)
+from pannier.kernels.runtime.sorting import sort_into
 from pannier.model.arrays import Array, Ints, Longs, Reals
-
-
-class Branch(NamedTuple):
-    """Row r is `items[spans[2r]:spans[2r + 1]]`. On uncertain data `weights` is the itemset's column."""
-
-    items: Array
-    chances: Array
-    spans: Array
-    weights: Reals
 
 
 class Counters(NamedTuple):
@@ -38,7 +47,8 @@ class Counters(NamedTuple):
     counts: Reals
     occurrences: Ints
     slots: Ints
-    seen: Array
+    first: int
+    flat: Flat
 
 
 class Partners(NamedTuple):
@@ -51,11 +61,12 @@ class Partners(NamedTuple):
 
 @helper
 def new_counters(first: int, stop: int, scratch: Longs) -> Counters:
-    counts, occurrences = take(scratch, stop, np.float64), take(scratch, stop, np.int32)
+    counts, occurrences = take(scratch, stop, np.float64), take(scratch, stop + RUN, np.int32)
     slots = take(scratch, stop, np.int32)
-    for item in range(first, stop):
-        counts[item], occurrences[item], slots[item] = 0.0, 0, -1
-    return Counters(counts, occurrences, slots, take(scratch, stop + 1, np.uint32))
+    fill(counts[first:], 0.0)
+    fill(occurrences[first:], 0)
+    fill(slots[first:], -1)
+    return Counters(counts, occurrences, slots, first, new_flat(stop - first, scratch))
 
 
 @helper
@@ -66,23 +77,6 @@ def open_branch(layout: Layout, item: int, scratch: Longs) -> Branch:
     for row in range(len(weights)):
         weights[row] = layout.weights[start + row] if start + row < stop else 0.0
     return Branch(layout.items, layout.chances, layout.spans[2 * start : 2 * stop], weights)
-
-
-@inline
-def rows_in(branch: Branch) -> int:
-    return len(branch.spans) >> 1
-
-
-@inline
-def entries_of(branch: Branch, row: int) -> tuple[int, int]:
-    """The span of a row. Rows lie far apart, so this also sends for one that is a few turns away."""
-    ahead = unsigned(min(2 * row + 24, len(branch.spans) - 2))
-    prefetch(branch.items, branch.spans[ahead])
-    prefetch(branch.items, signed(branch.spans[ahead + unsigned(1)]) - 1)
-    if not is_bitmap(branch.chances):
-        prefetch(branch.chances, branch.spans[ahead])
-        prefetch(branch.chances, signed(branch.spans[ahead + unsigned(1)]) - 1)
-    return unsigned(branch.spans[unsigned(2 * row)]), unsigned(branch.spans[unsigned(2 * row + 1)])
 
 
 @inline
@@ -97,39 +91,71 @@ def weigh_by_last(branch: Branch, last: int) -> None:
 @helper
 def tally(branch: Branch, counters: Counters, floor: float, skip: Ints, scratch: Longs) -> Partners:
     """The items, other than `skip`, whose count in the branch reaches `floor`, which is above 0."""
-    items, seen, occurrences = branch.items, counters.seen, counters.occurrences
-    distinct = 0
-    for row in range(rows_in(branch)):
-        weight = 1.0 if is_bitmap(branch.chances) else branch.weights[row]
-        for entry in range(*entries_of(branch, row)):
-            item = items[entry]
-            before = occurrences[item]
-            occurrences[item] = before + 1
-            seen[unsigned(distinct)] = item
-            distinct += before == 0
-            if not is_bitmap(branch.chances):
-                counters.counts[item] += weight * branch.chances[entry]
+    counts, occurrences, _, first, flat = counters
+    is_certain, row, size, volume = is_bitmap(branch.chances), signed(0), 0, 0
+    while row < rows_in(branch):
+        row, size = flatten(branch, row, flat, is_certain)
+        for at in range(size):
+            item = np.uint32(flat.items[at])
+            occurrences[item] += 1
+            if not is_certain:
+                counts[item] += branch.weights[flat.rows[at]] * branch.chances[flat.entries[at]]
+        volume += size
     for at in range(len(skip)):
-        counters.counts[skip[at]], occurrences[skip[at]] = 0.0, 0
+        counts[skip[at]], occurrences[skip[at]] = 0.0, 0
 
-    unsorted = take(scratch, distinct + SPARE, np.int32)
-    size = 0
-    for at in range(distinct):
-        unsorted[unsigned(size)] = seen[at]
-        size += (occurrences[seen[at]] if is_bitmap(branch.chances) else counters.counts[seen[at]]) >= floor
-    found = take(scratch, size, np.int32)
-    sort_into(unsorted, size, found)
-    partners = Partners(found, take(scratch, size, np.float64), take(scratch, size, np.int32))
+    is_short = 4 * volume < len(counts) - first  # and so all in one block
+    size = _sift_entries(branch, counters, size, floor) if is_short else _sift_ranks(branch, counters, floor)
+    found = Partners(
+        take(scratch, size, np.int32), take(scratch, size, np.float64), take(scratch, size, np.int32)
+    )
+    if is_short:
+        sort_into(flat.items, size, found.items)
     for at in range(size):
-        partners.occurrences[at] = occurrences[found[at]]
-        partners.counts[at] = (
-            occurrences[found[at]] if is_bitmap(branch.chances) else counters.counts[found[at]]
-        )
-    for at in range(distinct):
-        occurrences[seen[at]] = 0
+        item = np.uint32(found.items[at] if is_short else flat.items[at])
+        found.items[at], found.occurrences[at] = item, abs(occurrences[item])
+        found.counts[at] = found.occurrences[at] if is_certain else counts[item]
+        counts[item], occurrences[item] = 0.0, 0
+    if not is_short:
+        fill(occurrences[first:], 0)
+        if not is_certain:
+            fill(counts[first:], 0.0)
+    return found
+
+
+@inline
+def _sift_entries(branch: Branch, counters: Counters, size: int, floor: float) -> int:
+    """List once each flat item that reaches `floor`, which its sign then shows, and clear the others."""
+    counts, occurrences, items, kept = counters.counts, counters.occurrences, counters.flat.items, 0
+    least = _fewest_rows(floor)
+    for at in range(size):
+        item = np.uint32(items[at])
+        rows = signed(occurrences[item])
+        is_new = rows >= least
         if not is_bitmap(branch.chances):
-            counters.counts[seen[at]] = 0.0
-    return partners
+            is_new &= counts[item] >= floor
+            counts[item] *= counts[item] >= floor
+        occurrences[item] = -rows if is_new else min(rows, 0)
+        items[unsigned(kept)] = item
+        kept += is_new
+    return kept
+
+
+@inline
+def _sift_ranks(branch: Branch, counters: Counters, floor: float) -> int:
+    """List the ranks that reach `floor` in place of the flat items."""
+    counts, occurrences, least, kept = counters.counts, counters.occurrences, _fewest_rows(floor), 0
+    for start in range(counters.first, len(counts), RUN):
+        if count_below(occurrences, start, least) < RUN:
+            for item in range(unsigned(start), unsigned(min(start + RUN, len(counts)))):
+                counters.flat.items[unsigned(kept)] = item
+                kept += occurrences[item] >= least if is_bitmap(branch.chances) else counts[item] >= floor
+    return kept
+
+
+@inline
+def _fewest_rows(floor: float) -> int:
+    return math.ceil(min(floor, 2.0**31 - 1))
 
 
 @helper
@@ -168,11 +194,18 @@ def to_matrix(branch: Branch, items: Ints, counters: Counters, scratch: Longs) -
     zero(cells)
     for slot in range(len(items)):
         counters.slots[items[slot]] = slot
-    for row in range(rows_in(branch)):
-        for entry in range(*entries_of(branch, row)):
-            slot = counters.slots[branch.items[entry]]
-            if slot >= 0:
-                put(cells, slot * width, row, branch.chances, entry)
+    row, flat = signed(0), counters.flat
+    while row < rows_in(branch):
+        row, size = flatten_some(branch, row, counters.slots, flat)
+        for pick in range(size):
+            at = flat.picked[pick]
+            put(
+                cells,
+                counters.slots[np.uint32(flat.items[at])] * width,
+                signed(flat.rows[at]),
+                branch.chances,
+                flat.entries[at],
+            )
     for slot in range(len(items)):
         counters.slots[items[slot]] = -1
     return Matrix(cells, width)
@@ -184,25 +217,28 @@ def deliver(
 ) -> tuple[Branch, Longs]:
     """The branches of the itemset with each partner in turn, end to end, and the row where each starts."""
     uncertain = not is_bitmap(branch.chances)
-    starts, cursors = take(scratch, len(partners.items), np.int64), counters.slots
+    starts, slots, flat = take(scratch, len(partners.items), np.int64), counters.slots, counters.flat
     size = 0
     for at in range(len(starts)):
-        starts[at] = cursors[partners.items[at]] = size
+        starts[at], slots[partners.items[at]] = size, at
         size += padded(partners.occurrences[at]) if uncertain else partners.occurrences[at]
     spans, weights = take(scratch, 2 * size, np.uint32), take(scratch, size if uncertain else 0, np.float64)
     zero(weights)
-    for row in range(rows_in(branch)):
-        begin, end = entries_of(branch, row)
-        for entry in range(begin, end):
-            to = cursors[branch.items[entry]]
-            if to >= 0:
-                cursors[branch.items[entry]] = to + 1
-                spans[unsigned(2 * signed(to))] = begin if looks_back else entry + unsigned(1)
-                spans[unsigned(2 * signed(to) + 1)] = end
-                if uncertain:
-                    weights[to] = branch.weights[row] * branch.chances[entry]
+    next_row = signed(0)
+    while next_row < rows_in(branch):
+        next_row, size = flatten_some(branch, next_row, slots, flat)
+        for pick in range(size):
+            place = flat.picked[pick]
+            slot = np.uint32(slots[np.uint32(flat.items[place])])
+            row, entry = signed(flat.rows[place]), flat.entries[place]
+            to = starts[slot]
+            starts[slot] = to + 1
+            spans[unsigned(2 * to)] = branch.spans[unsigned(2 * row)] if looks_back else entry + np.uint32(1)
+            spans[unsigned(2 * to + 1)] = branch.spans[unsigned(2 * row + 1)]
+            if uncertain:
+                weights[unsigned(to)] = branch.weights[unsigned(row)] * branch.chances[entry]
     for at in range(len(starts)):
-        cursors[partners.items[at]] = -1
+        starts[at], slots[partners.items[at]] = starts[at] - partners.occurrences[at], -1
     return Branch(branch.items, branch.chances, spans, weights), starts
 
 

@@ -7,9 +7,9 @@ the rows that are left are dense, the search goes on in `eclat_dense`.
 import numpy as np
 
 from pannier.kernels.counting.columns import AS_IT_IS, measure
+from pannier.kernels.counting.flattening import Branch, rows_in
 from pannier.kernels.counting.layout import Layout, Piece, prefers_columns
 from pannier.kernels.counting.occurrences import (
-    Branch,
     Counters,
     Partners,
     deliver,
@@ -18,7 +18,6 @@ from pannier.kernels.counting.occurrences import (
     open_branch,
     own_column,
     part_of,
-    rows_in,
     tally,
     to_matrix,
     weigh_by_last,
@@ -104,6 +103,15 @@ def _search_lists(
     if kept == earlier and (frequentness is None or query.kind != MAXIMAL):
         if query.kind != MAXIMAL or kept == 0:
             report_once(search, node)
+        return
+
+    if is_bitmap(branch.chances) and node.size + 1 == query.max_size and query.kind < CLOSED:
+        report_once(search, node)  # and the tally has all there is to know of the last level
+        for at in range(kept):
+            if may_descend(search, node, items[at]) and is_wanted(
+                search, node.size + 1, counts[at], 1.0, None
+            ):
+                report_once(search, extend(search.trail, node, items[at], counts[at], 0.0, 1.0))
         return
 
     # Only on columns does the search for maximal itemsets look ahead, which a dense branch cannot do without.

@@ -138,9 +138,11 @@ def report(query: ItemsetQuery, node: Node, trail: Trail, sink: Sink) -> None:
         item = float(trail.items[last])
         record(sink, NodeRecord(node.mean, item, float(node.size), itemsets, node.probability))
         return
-    start = -1
-    for size in range(max(node.size, query.min_size), min(node.length, query.max_size) + 1):
-        rows = int(min(_binomial(node.length - node.size, size - node.size) + 0.5, _COUNTLESS))
+    start, smallest = -1, max(node.size, query.min_size)
+    ways = _binomial(node.length - node.size, smallest - node.size)
+    for size in range(smallest, min(node.length, query.max_size) + 1):
+        rows = int(min(ways + 0.5, _COUNTLESS))
+        ways = ways * (node.length - size) / (size - node.size + 1)
         if not admit(sink, sort_key(query, node.mean, node.probability, size, sink), rows):
             return
         if start < 0:

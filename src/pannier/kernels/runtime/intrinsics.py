@@ -15,9 +15,10 @@ from numba.core import cgutils, codegen, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
+RUN = 16
 SLOW_EXTRACT = ("bdver4", "znver1", "znver2")
 _LONG, _INT = ir.IntType(64), ir.IntType(32)
-_ONE = _LONG(1)
+_ONE, _RUN = _LONG(1), ir.VectorType(_INT, RUN)
 _FUSED = ("contract",)
 
 Definition = tuple[Any, Callable[..., Any]]
@@ -172,16 +173,34 @@ def add_totals(typing: Any, sums: Any, at: Any, four: Any) -> Definition:
     return types.none(sums, types.int64, four), emit
 
 
+def _run_at(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
+    return _address(context, builder, array_type, array, at, _RUN)
+
+
 def count_below(typing: Any, values: Any, at: Any, limit: Any) -> Definition:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(_INT, 16)
-        loaded = builder.load(
-            _address(context, builder, values, arguments[0], arguments[1], vector), align=4, typ=vector
-        )
-        below = builder.icmp_signed("<", loaded, _spread(builder, arguments[2], vector))
-        return builder.zext(builder.ctpop(builder.bitcast(below, ir.IntType(16))), _LONG)
+        loaded = builder.load(_run_at(context, builder, values, *arguments[:2]), align=4, typ=_RUN)
+        below = builder.icmp_signed("<", loaded, _spread(builder, arguments[2], _RUN))
+        return builder.zext(builder.ctpop(builder.bitcast(below, ir.IntType(RUN))), _LONG)
 
     return types.int64(values, types.int64, types.int32), emit
+
+
+def copy_run(typing: Any, source: Any, at: Any, out: Any, to: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        loaded = builder.load(_run_at(context, builder, source, *values[:2]), align=4, typ=_RUN)
+        builder.store(loaded, _run_at(context, builder, out, *values[2:]), align=4)
+
+    return types.none(source, types.int64, out, types.int64), emit
+
+
+def fill_run(typing: Any, out: Any, to: Any, first: Any, step: Any) -> Definition:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        steps = builder.mul(_RUN(list(range(RUN))), _spread(builder, values[3], _RUN))
+        run = builder.add(_spread(builder, values[2], _RUN), steps)
+        builder.store(run, _run_at(context, builder, out, *values[:2]), align=4)
+
+    return types.none(out, types.int64, types.int32, types.int32), emit
 
 
 def lowest_bit(typing: Any, word: Any) -> Definition:

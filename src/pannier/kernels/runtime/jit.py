@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any, Protocol, cast
 
 import numba
+from llvmlite.binding import Linkage
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import intrinsic, overload, register_jitable
@@ -45,6 +46,26 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
         return super().define_pipelines()
 
 
+class _Sealed(JITCodeLibrary):  # type: ignore[misc]
+    """A kernel's code, whose helpers nothing else can call.
+
+    LLVM may then drop the arguments that they do not use. Numba passes seven words for every array.
+    """
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        super()._optimize_final_module()
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _Sealed(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        self.state.library.enable_object_caching()
+        return super().define_pipelines()
+
+
 _HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": _HelperCompiler}
 
 
@@ -52,7 +73,7 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that Python calls. It releases the GIL, and its annotations give its signatures."""
     if numba.config.DISABLE_JIT:
         return function
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=_KernelCompiler, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     KERNELS[f"{function.__module__}.{function.__name__}"] = dispatcher
     return cast(Function, dispatcher)

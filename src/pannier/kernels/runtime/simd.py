@@ -12,6 +12,7 @@ import numpy as np
 
 from pannier.kernels.runtime import intrinsics
 from pannier.kernels.runtime.intrinsics import LANES as LANES
+from pannier.kernels.runtime.intrinsics import RUN as RUN
 from pannier.kernels.runtime.jit import compiled_as, inline, specialised
 from pannier.model.arrays import Array
 
@@ -78,8 +79,18 @@ def add_totals(sums: Array, at: int, four: tuple[Lanes, Lanes, Lanes, Lanes]) ->
 
 @compiled_as(intrinsics.count_below)
 def count_below(values: Array, at: int, limit: int) -> int:
-    """How many of the sixteen int32 values from `at` are below `limit`."""
-    return int((values[at : at + 16] < limit).sum())
+    """How many of a *run*, the sixteen 32-bit values from `at`, are below `limit`."""
+    return int((values[at : at + RUN] < limit).sum())
+
+
+@compiled_as(intrinsics.copy_run)
+def copy_run(source: Array, at: int, out: Array, to: int) -> None:
+    out[to : to + RUN] = source[at : at + RUN]
+
+
+@compiled_as(intrinsics.fill_run)
+def fill_run(out: Array, to: int, first: int, step: int) -> None:
+    out[to : to + RUN] = first + step * np.arange(RUN)
 
 
 @compiled_as(intrinsics.lowest_bit)
