@@ -77,6 +77,7 @@ def shaped(shape, rows):
         "nearly always": (x, 1 - y / 50),
         "rare": (x**6, y**3),
         "never both": (x * (y > 0.5), x * (y <= 0.5)),
+        "seldom": (x**300 + x**3 / 30, y**300 + x * y / 40),
     }[shape]
 
 
@@ -94,7 +95,18 @@ def near_the_means(kind, x, y):
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize(("kind", "rows"), [("association", 400), ("dissociation", 130)])
 def test_equals_a_plain_recurrence(kind, rows, shape):
-    x, y = shaped(shape, rows)
+    check_against_recurrence(kind, *shaped(shape, rows), rows)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows"), [("association", 600), pytest.param("dissociation", 900, marks=pytest.mark.compiled)]
+)
+def test_small_chances_in_a_series_equal_the_recurrence(kind, rows):
+    x, y = (each.clip(max=1) for each in shaped("seldom", rows))
+    check_against_recurrence(kind, x, y if kind == "dissociation" else y**0.2, 45)
+
+
+def check_against_recurrence(kind, x, y, highest):
     masses = np.ones((1, 1, 1))  # by both, only the left and only the right
     for p, q in zip(x, y, strict=True):
         right = (1 - p) * q * (kind == "dissociation")
@@ -103,7 +115,7 @@ def test_equals_a_plain_recurrence(kind, rows, shape):
         grown[1:, :second, :third] += masses * p * q
         grown[:first, 1:, :third] += masses * p * (1 - q)
         grown[:first, :second, -third:] += masses * right
-        masses = grown
+        masses = grown[: highest + 1, : highest + 1, : highest + 1]
     both, only_left, only_right = np.indices(masses.shape)
     data, thresholds = Transactions.from_matrix({"x": x, "y": y}), near_the_means(kind, x, y)
     for subset in (thresholds, *({name: value} for name, value in thresholds.items())):

@@ -10,7 +10,7 @@ from pannier.model.arrays import CERTAIN, Array, Reals, Rows, offsets_of
 from pannier.model.blocks import in_parallel, row_blocks
 from pannier.model.catalog import Catalog
 
-_BLOCK = 1 << 17
+_BLOCK = 1 << 20
 
 
 class _Block(NamedTuple):

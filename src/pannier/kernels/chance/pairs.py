@@ -19,6 +19,8 @@ from pannier.kernels.stats.strength import strength
 from pannier.model.arrays import POSSIBLE, Flags, Ints, Longs, Reals
 
 _BETWEEN_LOOKS = 16
+_SLACK = 0.9
+"""Pairs are screened in the first world alone, against this share of the floor. Margins differ little."""
 
 
 class PairRecord(NamedTuple):
@@ -80,11 +82,18 @@ def mine_pairs(
             likely = join + (2 if query.upward else -2) * math.sqrt(join) * (bands.worlds > 1)
             if not is_asked(query, item, partner) or (query.upward and likely * most_per_join < floor):
                 continue
-            likely = max(likely, 0.0)
-            chance = _chance_unless_near(bands, item, partner, likely, query.upward, floor, work)
-            if chance < 0 or (not query.is_tested and strength(join, chance) < bar(sink)):
+            likely, needed = max(likely, 0.0), floor * _SLACK if bands.worlds > 1 else floor
+            chance, variance = pair_moments(bands, item, partner, 0, work)
+            if cannot_reach(needed, likely - chance if query.upward else chance - likely, variance):
                 continue
-            if not _may_reach(bands, item, partner, likely, query.upward, floor, tables):
+            if not query.is_tested:
+                for world in range(1, bands.worlds):
+                    chance += pair_moments(bands, item, partner, world, work)[0]
+                chance /= bands.worlds
+                if strength(join, chance) < bar(sink):
+                    continue
+            pair_tables(bands, item, partner, query.envelope[:0], signed(0), tables)
+            if not may_reach(tables, likely, query.upward, needed):
                 continue
             checkpoint(sink)
             surprise, units = strength(join, chance), 0.0
@@ -139,33 +148,3 @@ def last_partner(bands: Bands, query: PairQuery, item: int, stop: int, floor: fl
             reaching += tables.totals[SURE] > 0 or may_reach(tables, 0.0, query.upward, 0.9 * floor)
         low, high = (low, middle) if 2 * reaching > bands.worlds else (middle + 1, high)
     return low
-
-
-@inline
-def _chance_unless_near(
-    bands: Bands, item: int, partner: int, join: float, upward: bool, floor: float, work: Reals
-) -> float:
-    """The join that chance would give, or -1 if this one lies too near it to reach the floor."""
-    failed, chance = 0, 0.0
-    for world in range(bands.worlds):
-        mean, variance = pair_moments(bands, item, partner, world, work)
-        failed, chance = (
-            failed + cannot_reach(floor, join - mean if upward else mean - join, variance),
-            chance + mean,
-        )
-        if 2 * failed > bands.worlds:
-            return -1.0
-    return chance / bands.worlds
-
-
-@inline
-def _may_reach(
-    bands: Bands, item: int, partner: int, join: float, upward: bool, floor: float, tables: Tables
-) -> bool:
-    """A closer look, in most of the worlds."""
-    passed = failed = 0
-    while 2 * max(passed, failed) < bands.worlds:
-        pair_tables(bands, item, partner, bands.first_cells[:0], passed + failed, tables)
-        reaches = may_reach(tables, join, upward, floor)
-        passed, failed = passed + reaches, failed + (not reaches)
-    return passed > failed

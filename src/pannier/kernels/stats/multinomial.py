@@ -16,10 +16,11 @@ from pannier.kernels.runtime.jit import helper, inline
 from pannier.kernels.runtime.scratch import TOP, fill, take
 from pannier.kernels.runtime.simd import LANES, load, padded, signed, splat, store
 from pannier.kernels.runtime.sink import heed
+from pannier.kernels.stats.multinomial_series import CELLS as CELLS
+from pannier.kernels.stats.multinomial_series import Series, logarithm, split_off
 from pannier.kernels.stats.spectrum import times
 from pannier.model.arrays import Longs, Reals
 
-CELLS = 4
 NEGLIGIBLE = 26.0
 """What is dropped is below exp(-26), or 5e-12."""
 
@@ -227,7 +228,10 @@ def _characteristic(
     fill(real, 0.0)
     fill(imaginary, 0.0)
     fill(phases, 0.0)
-    waiting = 0
+    swings = take(scratch, CELLS, np.float64)
+    for cell in range(CELLS):  # any further from cell 0's phase, and the decay below is past NEGLIGIBLE
+        swings[cell] = math.sqrt(min(2 * NEGLIGIBLE / max(exchanges[cell], 1.0), 4.0)) * (cell > 0)
+    (left, series), waiting = split_off(chances, swings, scratch), 0
     for place in range(size):
         frequencies = (
             place // length // (2 * top_2 + 1) - top_1,
@@ -254,7 +258,7 @@ def _characteristic(
             places[waiting], waiting = place, waiting + (decay <= NEGLIGIBLE)
         if waiting == LANES or (waiting and place == size - 1):
             heed(stop)
-            _multiply_rows(chances, phases)
+            _multiply_rows(chances[:left], series, phases)
             for lane in range(waiting):
                 real[places[lane]], imaginary[places[lane]] = phases[lane], phases[LANES + lane]
             waiting = 0
@@ -262,7 +266,7 @@ def _characteristic(
 
 
 @inline
-def _multiply_rows(chances: Reals, phases: Reals) -> None:
+def _multiply_rows(chances: Reals, series: Series, phases: Reals) -> None:
     """Write the product over the rows in place of cell 0's phases, for eight frequencies at once."""
     one = splat(1.0)
     along_1, along_2, along_3 = (
@@ -272,6 +276,14 @@ def _multiply_rows(chances: Reals, phases: Reals) -> None:
     )
     across_1, across_2, across_3 = load(phases, 3 * LANES), load(phases, 5 * LANES), load(phases, 7 * LANES)
     product = one, splat(0.0)
+    if len(series.sums):
+        real, imaginary = logarithm(series, (along_1, across_1), (along_2, across_2), (along_3, across_3))
+        store(phases, 0, real)
+        store(phases, LANES, imaginary)
+        for lane in range(LANES):
+            modulus, angle = math.exp(min(phases[lane], 0.0)), phases[LANES + lane]
+            phases[lane], phases[LANES + lane] = modulus * math.cos(angle), modulus * math.sin(angle)
+        product = load(phases, 0), load(phases, LANES)
     for row in range(0, len(chances), CELLS):
         first, second = splat(chances[np.uint64(row + 1)]), splat(chances[np.uint64(row + 2)])
         third = splat(chances[np.uint64(row + 3)])
