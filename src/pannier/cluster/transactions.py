@@ -100,7 +100,9 @@ class ClusterTransactions(Transactions):
             tasks = Tasks(self.client, job)
             sent = tasks.send((self._catalog, names))
             masks = [
-                None if kept is None else tasks.send(kept[start:stop])
+                None
+                if kept is None
+                else tasks.send(kept[slice(*np.searchsorted(kept, (start, stop)))] - start)
                 for start, stop in pairwise(self._firsts)
             ]
             parts = [
@@ -117,7 +119,7 @@ class ClusterTransactions(Transactions):
         changed = (
             copy(self)
             if ids is None or self._id_type
-            else self._regrouped(self._catalog.names, np.ones(len(self), np.bool_))
+            else self._regrouped(self._catalog.names, np.arange(len(self)))
         )
         with Job(progress=False) as job:
             tasks = Tasks(self.client, job)
@@ -133,7 +135,7 @@ class ClusterTransactions(Transactions):
 def _regroup(part: Part, first: int, sent: Parcel, mask: Parcel | None) -> Unranked:
     (catalog, names), ids, kept = sent.contents, part.ids, None if mask is None else mask.contents
     if kept is not None:  # a transaction that had only its number keeps that
-        ids = pl.Series("transaction", first + np.flatnonzero(kept)) if ids is None else ids.filter(kept)
+        ids = pl.Series("transaction", first + kept) if ids is None else ids.gather(kept)
     return unranked(Contents(*regrouped(catalog, part.rows(), names, kept), ids, Summary(), None))
 
 

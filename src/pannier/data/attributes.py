@@ -47,7 +47,7 @@ def matching_rows(ids: pl.Series, table: Table, keys: list[int]) -> tuple[pl.Ser
     return rows, theirs
 
 
-def mask_of(condition: Any, attributes: pl.DataFrame) -> Array:
+def mask_of(condition: Any, attributes: pl.DataFrame) -> pl.Series:
     """Which transactions meet a condition: SQL, a Polars expression, or one truth value for each."""
     table = as_table(attributes)
     if isinstance(condition, str | pl.Expr) and not attributes.width:
@@ -55,7 +55,7 @@ def mask_of(condition: Any, attributes: pl.DataFrame) -> Array:
             "These transactions have no attributes. Read them with `keep`, or use with_attributes."
         )
     if isinstance(condition, str):
-        return passing(table, condition, "condition").to_numpy()
+        return passing(table, condition, "condition")
     if isinstance(condition, pl.Expr):
         try:
             condition = attributes.with_columns(condition.alias("condition"))["condition"]
@@ -70,7 +70,7 @@ def mask_of(condition: Any, attributes: pl.DataFrame) -> Array:
             f"A mask is True or False for each of the {counted(attributes.height, 'transaction')}, "
             f"and this has the shape {mask.shape} and the type {quoted(mask.dtype)}"
         )
-    return mask.astype(np.bool_)
+    return pl.Series(mask.astype(np.bool_))
 
 
 def beside(frame: pl.DataFrame, attributes: pl.DataFrame, rows: Array | pl.Series) -> pl.DataFrame:

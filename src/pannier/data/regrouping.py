@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pannier.kernels.counting.regroup import regroup, rerank
+from pannier.kernels.counting.regroup import recode, regroup, rerank
+from pannier.kernels.runtime.simd import RUN
 from pannier.model.arrays import CERTAIN, Array, Reals, Rows, offsets_of
 from pannier.model.blocks import in_parallel, row_blocks
 from pannier.model.catalog import Catalog
@@ -20,16 +21,19 @@ class _Block(NamedTuple):
 
 
 def regrouped(catalog: Catalog, rows: Rows, names: pl.Series, kept: Array | None) -> tuple[Catalog, Rows]:
-    """The `kept` rows, with `names` by rank. Null drops an item, and items of one name merge."""
+    """The rows numbered in `kept`, with `names` by rank. Null drops an item, and those of one name merge."""
     labels = names.drop_nulls().unique().sort().alias("item")
     codes = (names.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy(writable=True)
 
     def rewritten(block: tuple[int, int]) -> _Block:
         (first, last), room = block, int(np.diff(rows.offsets[list(block)])[0])
-        picked = np.arange(first, last) if kept is None else first + np.flatnonzero(kept[first:last])
+        picked = np.arange(first, last) if kept is None else kept[slice(*np.searchsorted(kept, block))].copy()
         chances, counts = np.empty(room) if rows.is_uncertain else CERTAIN, np.zeros(len(labels))
-        out = Rows(np.empty(len(picked) + 1, np.int64), np.empty(room, np.int32), chances)
-        regroup(rows, picked, codes, np.full(len(labels), -1), counts, out)
+        out = Rows(np.empty(len(picked) + 1, np.int64), np.empty(room + RUN, np.int32), chances)
+        if len(labels) == len(names):
+            recode(rows, picked, codes, counts, out)
+        else:
+            regroup(rows, picked, codes, np.full(len(labels), -1), counts, out)
         out = Rows(out.offsets, out.items[: out.offsets[-1]], out.chances[: out.offsets[-1]])
         return _Block(out, counts, np.bincount(out.items, minlength=len(labels)) if len(chances) else counts)
 
@@ -37,7 +41,8 @@ def regrouped(catalog: Catalog, rows: Rows, names: pl.Series, kept: Array | None
     counts = sum((block.counts for block in blocks), np.zeros(len(labels), np.longdouble)).astype(np.float64)
     occurrences = sum((block.occurrences for block in blocks), np.zeros(len(labels))).astype(np.int64)
     occurs, columns = occurrences > 0, _columns(catalog, names)
-    offsets = offsets_of(np.concatenate([block.rows.sizes() for block in blocks]))
+    starts = offsets_of(np.array([len(block.rows.items) for block in blocks]))
+    offsets = np.concatenate([[0], *(block.rows.offsets[1:] + starts[at] for at, block in enumerate(blocks))])
     changed = Catalog.ranking(
         labels.filter(occurs),
         counts[occurs],
@@ -51,7 +56,6 @@ def regrouped(catalog: Catalog, rows: Rows, names: pl.Series, kept: Array | None
     out = Rows(
         offsets, np.empty(offsets[-1], np.int32), np.empty(offsets[-1]) if rows.is_uncertain else CERTAIN
     )
-    starts = offsets_of(np.array([len(block.rows.items) for block in blocks]))
     in_parallel(
         lambda at: rerank(blocks[at].rows, ranks, out.items[starts[at] :], out.chances[starts[at] :]),
         range(len(blocks)),

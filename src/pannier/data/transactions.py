@@ -179,7 +179,7 @@ class Transactions:
         >>> Transactions.from_baskets([["tea"], []]).ids_at(np.array([1, 1])).to_list()
         [1, 1]
         """
-        return self.id_column.gather(numbers)
+        return pl.Series("transaction", numbers, pl.Int64) if self._ids is None else self._ids.gather(numbers)
 
     @property
     def ids(self) -> list[Any]:
@@ -238,7 +238,8 @@ class Transactions:
         [(1, 'jam', 1.0, 'tu')]
         """
         kept = mask_of(condition, self.attributes)
-        changed = self._regrouped(self._catalog.names, kept)
+        numbers = pl.int_range(len(self), eager=True).filter(kept).to_numpy()
+        changed = self._regrouped(self._catalog.names, numbers)
         changed._attributes = None if self._attributes is None else self._attributes.filter(kept)
         return changed.noting(f"filtered out {counted(len(self) - len(changed), 'transaction')}")
 
@@ -307,7 +308,7 @@ class Transactions:
 
         changed = copy(self)
         changed._catalog, changed._rows = regrouped(self._catalog, self._rows, names, kept)
-        changed._ids = self._ids if kept is None else self.id_column.filter(kept)
+        changed._ids = self._ids if kept is None else self.ids_at(kept)
         return changed
 
     def _extended(self, count: int, ids: pl.Series | None) -> Self:

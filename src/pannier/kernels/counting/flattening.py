@@ -70,10 +70,7 @@ def flatten(branch: Branch, row: int, flat: Flat, items_only: bool) -> tuple[int
         entry, end = signed(span[0]), signed(span[1])
         to, size = size, size + end - entry
         while True:
-            if entry + RUN <= len(branch.items):
-                copy_run(branch.items, entry, flat.items, to)
-            else:
-                _copy_rest(branch.items[entry:], flat.items[to:])
+            copy_items(branch.items, entry, flat.items, to)
             if not items_only:
                 fill_run(flat.rows, to, row, 0)
                 fill_run(flat.entries, to, entry, 1)
@@ -82,6 +79,15 @@ def flatten(branch: Branch, row: int, flat: Flat, items_only: bool) -> tuple[int
                 break
         row += 1
     return row, size
+
+
+@inline
+def copy_items(items: Array, entry: int, out: Ints, to: int) -> None:
+    """A run from this entry, or what is left of the array."""
+    if entry + RUN <= len(items):
+        copy_run(items, entry, out, to)
+    else:
+        _copy_rest(items[entry:], out[to:])
 
 
 @helper

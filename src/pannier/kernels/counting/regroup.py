@@ -1,7 +1,10 @@
 """Rewriting rows when items are dropped, merged or ranked anew."""
 
+import numpy as np
+
+from pannier.kernels.counting.flattening import copy_items
 from pannier.kernels.runtime.jit import inline, kernel
-from pannier.kernels.runtime.simd import is_bitmap, unsigned
+from pannier.kernels.runtime.simd import RUN, is_bitmap, signed, unsigned
 from pannier.model.arrays import Array, Chances, Ints, Longs, Reals, Rows
 
 _ALL_BUT_SURE = 1 - 2.0**-53
@@ -38,28 +41,46 @@ def regroup(rows: Rows, picked: Longs, codes: Ints, latest: Longs, counts: Reals
 
 
 @kernel
+def recode(rows: Rows, picked: Longs, codes: Ints, counts: Reals, out: Rows) -> None:
+    """The same where every item has a code of its own. `out.items` has a run to spare."""
+    written = out.offsets[0] = 0
+    for at in range(len(picked)):
+        start, stop = rows.offsets[picked[at]], rows.offsets[picked[at] + 1]
+        copy_items(rows.items, start, out.items, written)
+        for entry in range(start + RUN, stop, RUN):
+            copy_items(rows.items, entry, out.items, written + entry - start)
+        for entry in range(start, start if is_bitmap(rows.chances) else stop):
+            out.chances[unsigned(written + entry - start)] = rows.chances[unsigned(entry)]
+        written = out.offsets[at + 1] = written + stop - start
+    for entry in range(written):
+        code = out.items[entry] = codes[unsigned(out.items[entry])]
+        counts[unsigned(code)] += 1 if is_bitmap(rows.chances) else out.chances[entry]
+
+
+@kernel
 def rerank(rows: Rows, ranks: Ints, items: Ints, chances: Chances) -> None:
     """Write the entries with a rank in place of each code, ascending within each row."""
+    for entry in range(len(rows.items)):
+        items[entry] = ranks[np.uint32(rows.items[entry])]
+        if not is_bitmap(chances):
+            chances[entry] = rows.chances[entry]
     for row in range(len(rows.offsets) - 1):
-        start, stop, last, is_sorted = rows.offsets[row], rows.offsets[row + 1], -1, True
-        for entry in range(start, stop):
-            rank = ranks[unsigned(rows.items[unsigned(entry)])]
-            items[unsigned(entry)], is_sorted, last = rank, is_sorted & (last < rank), rank
-            if not is_bitmap(chances):
-                chances[unsigned(entry)] = rows.chances[unsigned(entry)]
-        gap = 0 if is_sorted else max((stop - start) >> 5, 1)
-        while gap:  # Shell's sort, which has little to do where few ranks have changed places
+        start, stop = rows.offsets[row], rows.offsets[row + 1]
+        gap = max((stop - start) >> 5, 1)
+        while gap > 1:  # Shell's sort, which has little to do where few ranks have changed places
             _insertion_pass(items, chances, start, stop, gap)
-            gap = 1 if gap == 2 else gap // 3
+            gap //= 3
+        _insertion_pass(items, chances, start, stop, signed(1))
 
 
 @inline
 def _insertion_pass(items: Ints, chances: Array, start: int, stop: int, gap: int) -> None:
     for entry in range(start + gap, stop):
         item, hole = items[unsigned(entry)], entry
-        while hole >= start + gap and items[unsigned(hole - gap)] > item:
-            items[unsigned(hole)] = items[unsigned(hole - gap)]
+        while items[unsigned(hole - gap)] > item:
+            items[unsigned(hole)], items[unsigned(hole - gap)] = items[unsigned(hole - gap)], item
             if not is_bitmap(chances):
                 chances[hole], chances[hole - gap] = chances[hole - gap], chances[hole]
             hole -= gap
-        items[unsigned(hole)] = item
+            if hole < start + gap:
+                break
