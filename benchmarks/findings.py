@@ -80,7 +80,7 @@ def discover(workloads):
 
 def compare(workloads):
     import pysubgroup
-    from divexplorer import DivergenceExplorer
+    from divexplorer import divexplorer
 
     path = workloads.folder / "baskets/mushrooms.csv"
     ours, frame = (
@@ -93,23 +93,22 @@ def compare(workloads):
         pysubgroup.create_selectors(frame, ignore=["type"]),
     )
     task = pysubgroup.SubgroupDiscoveryTask(frame, target, selectors, pysubgroup.WRAccQF(), 20, depth=3)
-    explorer = DivergenceExplorer(frame.assign(poisonous=(frame["type"] == "p").astype(int)))
-    explore = partial(
-        explorer.get_pattern_divergence,
-        boolean_outcomes=["poisonous"],
-        attributes=columns,
-        min_support=0.2,
-    )
-    against(
-        "The mushrooms by type, to three items",
-        {
-            "pysubgroup, the top 20 by WRAcc, untested": (
-                ours,
-                partial(pysubgroup.DFS().execute, task),
-            ),
-            "DivExplorer, which has no depth, at support 0.2": (ours, explore),
-        },
-    )
+    searches = {
+        "Apriori": pysubgroup.Apriori(),
+        "DFS": pysubgroup.DFS(),
+        "SimpleDFS": pysubgroup.SimpleDFS(),
+    }
+    cases = {
+        f"pysubgroup's {name}: the top 20 by WRAcc, untested": (ours, partial(search.execute, task))
+        for name, search in searches.items()
+    }
+    # DivExplorer's search takes a depth, but its class does not pass one on.
+    divexplorer.fpgrowth_cm = partial(divexplorer.fpgrowth_cm, max_len=3)
+    explorer = divexplorer.DivergenceExplorer(frame.assign(poisonous=(frame["type"] == "p").astype(int)))
+    for support in (0.05, 0.003):  # pannier goes down to about the second
+        explore = partial(explorer.get_pattern_divergence, support, ["poisonous"], attributes=columns)
+        cases[f"DivExplorer at support {support}"] = ours, explore
+    against("The mushrooms by type, to three items", cases)
 
 
 def _simulated(rules, data):

@@ -78,10 +78,10 @@ class Chance:
             return np.asarray(outcome.chance)
         return np.asarray(rescaled(outcome, left * right / len(self.data)))
 
-    def interactions(self, events: Events) -> Reals:
-        """For each two patterns, of which the first counts some transactions: is the tie closer there?"""
-        surprises = np.empty(len(events.patterns) // 2)
-        arguments = self.tester, events, surprises, self.job.stop
+    def interactions(self, among: Events, everywhere: Events) -> Reals:
+        """For the same patterns `among` some transactions and `everywhere`: is the tie closer there?"""
+        surprises = np.empty(len(among.patterns) - 1)
+        arguments = self.tester, among, everywhere, surprises, self.job.stop
         self.job.map(lambda _: self.job.workspace().call(fill_interactions, *arguments), [0], "Testing")
         return surprises
 
@@ -117,13 +117,20 @@ def events_of(patterns: Iterable[Sequence[Event]]) -> Events:
     return Events(levels[0], levels[1], levels[2], np.array(parts, np.int32))
 
 
+def even_events(given: Array, left: Array, right: Array) -> Events:
+    """The same where each event is one itemset, a row of these tables. `given` may be 0 wide."""
+    count, widths = len(left), [table.shape[1] for table in (given, left, right) if table.shape[1]]
+    return Events(
+        3 * np.arange(count + 1),
+        offsets_of(np.tile([len(widths) - 2, 1, 1], count)),
+        offsets_of(np.tile(widths, count)),
+        np.hstack([given, left, right], dtype=np.int32).ravel(),
+    )
+
+
 def pair_events(items: Array, partners: Array) -> Events:
     """The same for many pairs of ranks."""
-    count = len(items)
-    ranks = np.column_stack([items, partners]).astype(np.int32).ravel()
-    return Events(
-        3 * np.arange(count + 1), offsets_of(np.tile([0, 1, 1], count)), np.arange(2 * count + 1), ranks
-    )
+    return even_events(items[:, None][:, :0], items[:, None], partners[:, None])
 
 
 def rule_events(ranks: Ints, offsets: Longs, alternatives: Longs) -> Events:

@@ -4,14 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from pannier.chance.corrections import bonferroni, checked_level, least_surprise
 from pannier.chance.null import ChanceName, Null, described_by
-from pannier.chance.testing import Chance, Event, events_of
+from pannier.chance.testing import Chance, even_events, events_of
 from pannier.data.transactions import Data, Transactions, as_transactions
 from pannier.execution.collecting import Limit
 from pannier.execution.job import MAX_RESULTS, Job
@@ -19,6 +18,7 @@ from pannier.findings.contrasts import leaning
 from pannier.findings.families import Family, as_itemsets, counter_of, family_column, saved_families
 from pannier.ingest.table import Column, Columns, as_text
 from pannier.kernels.chance.bands import BY_SIZE, INDEPENDENT
+from pannier.kernels.chance.bitmaps import Events
 from pannier.kernels.counting.one_itemset import fill_chances
 from pannier.mining.steps.arguments import as_counts
 from pannier.mining.steps.known_patterns import Counter
@@ -148,42 +148,33 @@ class _Groups:
     def counter(self) -> Counter:
         return counter_of(self.job, self.data, 0)
 
-    def _pattern(self, group: int, itemset: Family, given: Family = ()) -> list[Event]:
-        return [[given] if given else [], [itemset], [[len(self.data.catalog) + 1 + group]]]
+    def _marks(self, groups: Array) -> Array:
+        """The ranks that stand for these groups in a test, as a column."""
+        return len(self.data.catalog) + 1 + groups[:, None]
 
     def differences(self, size: int, floor: float, tests: float) -> list[_Difference]:
         """The itemsets of one size that pass every test. Each has the least of its surprises."""
-        left = [
-            _Difference(group, itemset, math.inf, tests)
-            for group in range(len(self.values))
-            for itemset in self._candidates(group, size, floor).tolist()
-        ]
+        by_group = [self._candidates(group, size, floor) for group in range(len(self.values))]
+        groups = np.repeat(np.arange(len(by_group)), [len(each) for each in by_group])
+        itemsets, surprises = np.concatenate(by_group), np.full(len(groups), np.inf)
 
-        def surviving(surprises: Reals) -> list[_Difference]:
-            return [
-                _Difference(each.group, each.itemset, min(each.surprise, own), tests)
-                for each, own in zip(left, surprises.tolist(), strict=True)
-                if own >= floor
-            ]
+        def events(own: slice, *, given_others: bool = False) -> Events:
+            """For those still in the running: some of their items against their group."""
+            ranks = itemsets[surprises >= floor]
+            others = np.delete(ranks, own, axis=1) if given_others else ranks[:, :0]
+            return even_events(others, ranks[:, own], self._marks(groups[surprises >= floor]))
+
+        def lower_to(found: Reals) -> None:
+            surprises[surprises >= floor] = np.minimum(surprises[surprises >= floor], found)
 
         for at in range(size if size > 1 else 0):  # each item must add to the others, and more so beside them
-            parts = [
-                (each.group, [each.itemset[at]], each.itemset[:at] + each.itemset[at + 1 :]) for each in left
-            ]
-            patterns = [
-                pattern for part in parts for pattern in (self._pattern(*part), self._pattern(*part[:2]))
-            ]
-            surprises = self.chances[-1].test(events_of(patterns[::2]), upward=True, floor=floor).surprise
-            passing = np.flatnonzero(surprises >= floor)
-            closer = self.chances[-1].interactions(
-                events_of(patterns[2 * row + side] for row in passing for side in (0, 1))
-            )
-            surprises[passing] = np.minimum(surprises[passing], closer)
-            left = surviving(surprises)
+            item, chance = slice(at, at + 1), self.chances[-1]
+            lower_to(chance.test(events(item, given_others=True), upward=True, floor=floor).surprise)
+            lower_to(chance.interactions(events(item, given_others=True), events(item)))
         for chance in self.chances:
-            events = events_of(self._pattern(each.group, each.itemset) for each in left)
-            left = surviving(chance.test(events, upward=True, floor=floor).surprise)
-        return left
+            lower_to(chance.test(events(slice(size)), upward=True, floor=floor).surprise)
+        passing = (each[surprises >= floor].tolist() for each in (groups, itemsets, surprises))
+        return [_Difference(*each, tests) for each in zip(*passing, strict=True)]
 
     def _candidates(self, group: int, size: int, floor: float) -> Array:
         rows = np.flatnonzero(self.numbers == group)
@@ -196,16 +187,25 @@ class _Groups:
     def distinct(self, found: list[_Difference], top: int) -> list[_Difference]:
         """The first `top` of one group that do not cover nearly the same transactions as a better one."""
         found = found[: _ROWS_CONSIDERED * top]
-        pairs = list(combinations(range(len(found)), 2))
-        itemsets = [each.itemset for each in found] + [
-            sorted({*found[one].itemset, *found[other].itemset}) for one, other in pairs
-        ]
-        counts = self.counter.count(as_itemsets(itemsets), np.arange(len(itemsets))).count.tolist()
-        shared, kept = dict(zip(pairs, counts[len(found) :], strict=True)), list[int]()
+        counts = self._counts([each.itemset for each in found])
+        # Only two of about the same count can share nearly all.
+        are_close = np.minimum.outer(counts, counts) >= _NEARLY_ALL * np.maximum.outer(counts, counts)
+        better, worse = np.nonzero(np.triu(are_close, 1))
+        shared = self._counts(
+            [
+                sorted({*found[one].itemset, *found[other].itemset})
+                for one, other in zip(better, worse, strict=True)
+            ]
+        )
+        are_close[better, worse] = shared >= _NEARLY_ALL * np.maximum(counts[better], counts[worse])
+        kept: list[int] = []
         for row in range(len(found)):
-            if all(shared[each, row] < _NEARLY_ALL * max(counts[each], counts[row]) for each in kept):
+            if len(kept) < top and not are_close[kept, row].any():
                 kept.append(row)
-        return [found[row] for row in kept[:top]]
+        return [found[row] for row in kept]
+
+    def _counts(self, itemsets: Sequence[Family]) -> Reals:
+        return np.asarray(self.counter.count(as_itemsets(itemsets), np.arange(len(itemsets))).count)
 
     def measures(self, groups: Array, itemsets: Sequence[Family]) -> Measures:
         def by_group(itemset: Family) -> Reals:
@@ -220,9 +220,9 @@ class _Groups:
             np.bincount(self.numbers)[groups],
         )
         others = tidy((counts * (np.arange(len(self.values)) != groups[:, None])).sum(axis=1))
-        found = self.chances[-1].test(
-            events_of(map(self._pattern, groups.tolist(), itemsets, strict=True)), upward=True, floor=np.inf
-        )
+        marks = self._marks(groups).tolist()
+        patterns = events_of([[], [itemset], [mark]] for itemset, mark in zip(itemsets, marks, strict=True))
+        found = self.chances[-1].test(patterns, upward=True, floor=np.inf)
         expected = self.chances[-1].expected(found, totals, sizes)
         catalog = self.data.catalog
         return (

@@ -16,17 +16,19 @@ _STEEPEST = 25.0
 
 
 @kernel
-def fill_interactions(tester: Tester, events: Events, surprises: Reals, stop: Longs, scratch: Longs) -> None:
-    """Pattern 2n counts some transactions, and pattern 2n + 1 is the same on all. Worlds are averaged."""
+def fill_interactions(
+    tester: Tester, among: Events, everywhere: Events, surprises: Reals, stop: Longs, scratch: Longs
+) -> None:
+    """The same patterns, `among` some transactions and `everywhere`. Worlds are averaged."""
     bands, index = tester.bands, tester.rows
     for at in range(len(surprises)):
         heed(stop)
         excess = variance = 0.0
         for world in range(bands.worlds):
             mark = scratch[TOP]
-            masks = load_masks(bands, index, events, 2 * at, world, scratch)
+            masks = load_masks(bands, index, among, at, world, scratch)
             inside = count_tables(bands, index, masks, counted_rows(masks), world, scratch)
-            masks = load_masks(bands, index, events, 2 * at + 1, world, scratch)
+            masks = load_masks(bands, index, everywhere, at, world, scratch)
             outside = count_tables(bands, index, masks, counted_rows(masks), world, scratch)
             for cell in range(len(outside.cells)):
                 outside.cells[cell] -= inside.cells[cell]
