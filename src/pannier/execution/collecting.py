@@ -81,12 +81,17 @@ class Collector:
             lambda piece, quota: check(branches.search(kernel, piece, arguments, quota)),
             branches.pieces(roots, divisible, THREADS_FOR_THE_TOP if self.top else self.job.threads),
             branches.is_remote,
+            backwards=True,  # common items hold the best rows
         )
 
     def run[Task](
-        self, search: Callable[[Task, Quota], Batch], tasks: Sequence[Task], is_remote: bool = False
+        self,
+        search: Callable[[Task, Quota], Batch],
+        tasks: Sequence[Task],
+        is_remote: bool = False,
+        backwards: bool = False,
     ) -> list[Batch]:
-        """One batch for each task, in order."""
+        """One batch for each task, in order. `backwards` says from which end to look for the top."""
 
         def collect(task: Task) -> Batch:
             return self.add(search(task, Quota(self.limit.allowed - self.rows, self.top, self._bar)))
@@ -94,10 +99,11 @@ class Collector:
         if not self.top:
             return self.map(collect, tasks, is_remote, self.limit)
         batches: list[Batch] = []
-        while len(batches) < len(tasks):  # common items hold the best rows, so they go first
-            wave = tasks[::-1][len(batches) : 2 * len(batches) + 2]
-            batches += self._raise_bar(self.map(collect, wave, is_remote, self.limit))
-        return batches[::-1]
+        step = -1 if backwards else 1
+        while len(batches) < len(tasks):
+            wave = tasks[::step][len(batches) : 2 * len(batches) + 2]
+            batches += self._raise_bar(self.map(collect, wave, is_remote, self.limit), backwards)
+        return batches[::step]
 
     def map[Task](
         self, search: Callable[[Task], Batch], tasks: Sequence[Task], is_remote: bool, limit: Limit
@@ -112,12 +118,12 @@ class Collector:
                 f"The search goes more than {DEEPEST} items deep. {self.limit.advice}."
             ) from None
 
-    def _raise_bar(self, batches: list[Batch]) -> list[Batch]:
-        """Ties with the bar stay in, since a piece that runs later may come earlier in the result."""
+    def _raise_bar(self, batches: list[Batch], keeps_ties: bool) -> list[Batch]:
+        """Ties with the bar must stay in where a task that runs later comes earlier in the result."""
         keys = np.concatenate([self._best, *(batch.best for batch in batches)])
         self._best = keys[descending(list(keys.T))[: self.top]]
         if len(self._best) == self.top:
-            self._bar = just_below(self._best[-1])
+            self._bar = just_below(self._best[-1]) if keeps_ties else tuple(self._best[-1].tolist())
         return [batch._replace(best=np.empty(0)) for batch in batches]
 
     def add(self, batch: Batch) -> Batch:

@@ -20,14 +20,14 @@ def descending(keys: Sequence[Array]) -> Longs:
 
     def sort_packed() -> Longs:
         moves = (np.sort(packed) & np.uint64((1 << position_bits) - 1)).view(np.int64)
-        return moves if order is None else order[moves]
+        return moves if order is None else order.take(moves)
 
     for key in reversed(keys if size else ()):
         digits, bits = _digits(key)
         while bits:
             if used == 64:
                 order, packed, used = sort_packed(), positions, position_bits
-            packed = packed | (digits if order is None else digits[order]) << np.uint64(used)
+            packed = packed | (digits if order is None else digits.take(order)) << np.uint64(used)
             taken = min(bits, 64 - used)
             bits, used = bits - taken, used + taken
             if bits:

@@ -88,7 +88,9 @@ def _build(
 ) -> pl.DataFrame:
     antecedents, consequents = rules.antecedent.astype(np.int64), rules.consequent.astype(np.int64)
     counts = frequent.lattice.counts
-    measures = association_measures(catalog, rules.count.copy(), counts[antecedents], counts[consequents])
+    measures = association_measures(
+        catalog, rules.count.copy(), counts.take(antecedents), counts.take(consequents)
+    )
     if with_probability:
         measures["probability"] = frequent.probabilities[rules.union.astype(np.int64)]
     return pl.DataFrame(

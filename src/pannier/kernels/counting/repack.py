@@ -10,15 +10,20 @@ from pannier.kernels.runtime.jit import helper, inline
 from pannier.kernels.runtime.scratch import take
 from pannier.kernels.runtime.simd import (
     LANES,
+    both,
     extract,
     is_bitmap,
+    load,
     lowest_bit,
+    mass,
     nothing,
     popcount,
     signed,
     store,
+    total,
     unsigned,
     width_of,
+    without,
 )
 from pannier.model.arrays import Array, Ints, Longs
 
@@ -33,10 +38,23 @@ def possible_rows(mask: Array) -> int:
     return rows
 
 
+@inline
+def lacking_any(mask: Array, matrix: Matrix, slots: Ints, out: Array) -> float:
+    """Write the rows of a bitmap that lack any of `slots`. Return the number of the others."""
+    whole = nothing(mask)
+    for at in range(0, len(mask), LANES):
+        held = load(mask, at)
+        for slot in range(len(slots)):
+            held = both(held, load(matrix.cells, slots[slot] * matrix.width + at))
+        store(out, at, without(load(mask, at), held))
+        whole = whole + mass(held)
+    return total(whole)
+
+
 @helper
 def repack(mask: Array, rows: int, matrix: Matrix, slots: Ints, scratch: Longs) -> tuple[Array, Matrix]:
     """`mask` and the columns of `slots`, cut down to the `rows` rows where `mask` is possible."""
-    width, by_bits = width_of(rows, mask), is_bitmap(mask) and not _BY_WORDS
+    width, by_bits = width_of(max(rows, 1), mask), is_bitmap(mask) and not _BY_WORDS
     packed = Matrix(take(scratch, (len(slots) + 1) * width, mask), width)
     used = take(scratch, rows if by_bits else len(mask) + 1, np.uint32)
     used = used[: _list_bits(mask, used) if by_bits else _list_cells(mask, used)]

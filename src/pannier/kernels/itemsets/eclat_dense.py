@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pannier.kernels.counting.all_pairs import count_pairs, reaching
 from pannier.kernels.counting.columns import (
     AS_IT_IS,
     Matrix,
@@ -15,7 +16,7 @@ from pannier.kernels.counting.columns import (
     overlaps,
 )
 from pannier.kernels.counting.layout import Layout, Piece
-from pannier.kernels.counting.repack import possible_rows, repack
+from pannier.kernels.counting.repack import lacking_any, possible_rows, repack
 from pannier.kernels.itemsets.eclat_steps import (
     NEARLY,
     Search,
@@ -39,7 +40,9 @@ from pannier.kernels.runtime.jit import helper, inline, kernel, recursive
 from pannier.kernels.runtime.scratch import TOP, take
 from pannier.kernels.runtime.simd import is_bitmap, signed, width_of
 from pannier.kernels.runtime.sink import Sink
-from pannier.model.arrays import Array, Ints, Longs
+from pannier.model.arrays import Array, Ints, Longs, Reals
+
+_LONG = 1 << 14  # rows from which a few columns of chances fill the cache
 
 
 class Columns(NamedTuple):
@@ -55,6 +58,8 @@ class Columns(NamedTuple):
     """Ascending. `own` may be among them."""
     later: int
     """The lowest slot that extends the itemset. Those below are only looked back at."""
+    spared: float
+    """How many rows the matrix leaves out, since they hold all its items."""
 
 
 @kernel
@@ -91,7 +96,7 @@ def mine_columns(
                 search,
                 frequentness,
                 node,
-                Columns(layout.matrix, ranks, mask, signed(AS_IT_IS), slots, slot),
+                Columns(layout.matrix, ranks, mask, signed(AS_IT_IS), slots, slot, 0.0),
                 scratch,
             )
 
@@ -103,23 +108,28 @@ def search_columns(
     """Report a frequent itemset and all that grows from it."""
     if ends_here(search, node):
         return
-    query, matrix, ranks = search.query, columns.matrix, columns.ranks
+    query, matrix, ranks, spared = search.query, columns.matrix, columns.ranks, columns.spared
     mask = columns.mask if columns.own == AS_IT_IS else take(scratch, matrix.width, columns.mask)
     joint, found = take(scratch, matrix.width, mask), new_overlaps(len(columns.slots), scratch)
     probabilities = take(scratch, len(columns.slots), np.float64)
     size = overlaps(
         columns.mask,
         columns.own,
-        node.mean,
+        node.mean - spared,
         matrix,
         columns.slots,
-        floor_now(query, search.sink),
+        floor_now(query, search.sink) - spared,
         mask,
         found,
     )
     kept = earlier = 0
     for at in range(size):
-        slot, count, variance, probability = found.slots[at], found.counts[at], found.variances[at], 1.0
+        slot, count, variance, probability = (
+            found.slots[at],
+            found.counts[at] + spared,
+            found.variances[at],
+            1.0,
+        )
         if query.kind != NODES and _is_perfect(column(matrix, slot), count, mask, node.mean):
             if slot < columns.later:
                 return
@@ -145,20 +155,30 @@ def search_columns(
 
     slots = found.slots[:kept]
     if query.kind == MAXIMAL:  # if all the extensions fit at once, nothing less is maximal
-        count, variance = _join_all(mask, matrix, slots[earlier:], query.floor, joint)
+        count, variance = _join_all(mask, matrix, slots[earlier:], query.floor, spared, joint)
         probability = probability_of(joint, count, variance, frequentness, scratch) if count else 0.0
         if count and is_likely(probability, frequentness):
             whole = Node(count, variance, probability, node.length, node.size, node.depth + 1)
             for at in range(earlier, kept):
                 whole = absorb(search, whole, ranks[slots[at]])
             if node.depth > 1 or search.piece.low == 0:
-                looking_back = Columns(matrix, ranks, joint, signed(AS_IT_IS), slots[:earlier], columns.later)
+                looking_back = Columns(
+                    matrix, ranks, joint, signed(AS_IT_IS), slots[:earlier], columns.later, spared
+                )
                 search_columns(search, frequentness, whole, looking_back, scratch)
             return
 
-    if kept - earlier >= (10 if is_bitmap(mask) else 5) and matrix.width > 16:
-        mask, matrix, ranks = _tightened(mask, node.mean, matrix, ranks, slots, scratch)
-    mark, looks_back = scratch[TOP], query.kind >= CLOSED
+    if kept - earlier >= (6 if is_bitmap(mask) else 5) and matrix.width > 16:
+        mask, matrix, ranks, more = _tightened(mask, matrix, ranks, slots, joint, scratch)
+        spared += more
+    looks_back = query.kind >= CLOSED
+    is_screened = (looks_back or node.size + 1 < query.max_size) and _is_worth_screening(
+        mask, node.mean, found.counts[:kept], floor_now(query, search.sink)
+    )
+    screened = Matrix(take(scratch, 0, np.float64), signed(0))
+    if not is_bitmap(mask) and is_screened:
+        screened = count_pairs(mask, matrix, slots, earlier, scratch)
+    mark = scratch[TOP]
     for at in range(earlier, kept):
         scratch[TOP], slot = mark, signed(slots[at])
         if may_descend(search, node, ranks[slot]) and is_wanted(
@@ -171,9 +191,25 @@ def search_columns(
                 report_once(search, child)
             else:
                 others = slots[0 if looks_back else at + 1 :]
+                if is_screened:
+                    room = take(scratch, kept, np.int32)
+                    others = room[: reaching(screened, at, slots, looks_back, query.floor * NEARLY, room)]
                 search_columns(
-                    search, frequentness, child, Columns(matrix, ranks, mask, slot, others, slot), scratch
+                    search,
+                    frequentness,
+                    child,
+                    Columns(matrix, ranks, mask, slot, others, slot, spared),
+                    scratch,
                 )
+
+
+@inline
+def _is_worth_screening(mask: Array, count: float, joint_counts: Reals, floor: float) -> bool:
+    """Whether most pairs of some long columns would fall short, and only near the end of a pass."""
+    if is_bitmap(mask) or len(mask) < _LONG or not 4 <= len(joint_counts) <= 1024:
+        return False
+    usual = joint_counts[len(joint_counts) >> 1]
+    return bool(2 * floor < count and usual * usual < floor * count)
 
 
 @inline
@@ -184,24 +220,33 @@ def _is_perfect(cells: Array, joint_count: float, mask: Array, count: float) -> 
 
 
 @helper
-def _join_all(mask: Array, matrix: Matrix, slots: Ints, floor: float, joint: Array) -> tuple[float, float]:
+def _join_all(
+    mask: Array, matrix: Matrix, slots: Ints, floor: float, spared: float, joint: Array
+) -> tuple[float, float]:
     """Write the column of `mask` with all of `slots`. Return its count and variance, or 0 below `floor`."""
     for at in range(len(slots)):
-        if intersect(joint if at else mask, column(matrix, slots[at]), joint) < floor:
+        if intersect(joint if at else mask, column(matrix, slots[at]), joint) + spared < floor:
             return 0.0, 0.0
-    return measure(joint)
+    count, variance = measure(joint)
+    return count + spared, variance
 
 
 @helper
 def _tightened(
-    mask: Array, count: float, matrix: Matrix, ranks: Ints, slots: Ints, scratch: Longs
-) -> tuple[Array, Matrix, Ints]:
-    """Drop the rows that lack the itemset, if that is worth the copy. `slots` are then renumbered."""
-    rows = int(count) if is_bitmap(mask) else possible_rows(mask)
-    if width_of(rows, mask) > (0.4 if is_bitmap(mask) else 0.75) * matrix.width:
-        return mask, matrix, ranks
-    packed_mask, packed = repack(mask, rows, matrix, slots, scratch)
+    mask: Array, matrix: Matrix, ranks: Ints, slots: Ints, telling: Array, scratch: Longs
+) -> tuple[Array, Matrix, Ints, float]:
+    """Drop the rows that tell nothing, if that is worth the copy. `slots` are then renumbered.
+
+    Those lack the itemset or, as with Zaki's diffsets, surely hold all that may join it, and are counted.
+    """
+    spared = 0.0
+    if is_bitmap(mask):
+        spared = lacking_any(mask, matrix, slots, telling)
+    rows = possible_rows(telling if is_bitmap(mask) else mask)
+    if width_of(rows, mask) > (0.5 if is_bitmap(mask) else 0.75) * matrix.width:
+        return mask, matrix, ranks, 0.0
+    packed_mask, packed = repack(telling if is_bitmap(mask) else mask, rows, matrix, slots, scratch)
     packed_ranks = take(scratch, len(slots), np.int32)
     for at in range(len(slots)):
         packed_ranks[at], slots[at] = ranks[slots[at]], at
-    return packed_mask, packed, packed_ranks
+    return packed_mask, packed, packed_ranks, spared

@@ -126,7 +126,7 @@ def _search_lists(
             search,
             frequentness,
             node,
-            Columns(matrix, items, mask, signed(AS_IT_IS), slots, earlier),
+            Columns(matrix, items, mask, signed(AS_IT_IS), slots, earlier, 0.0),
             scratch,
         )
         return

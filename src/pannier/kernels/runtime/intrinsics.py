@@ -164,9 +164,17 @@ def add_totals(typing: Any, sums: Any, at: Any, four: Any) -> Definition:
 
         first, second, third, fourth = cgutils.unpack_tuple(builder, values[2])
         evens, quartet = list(range(0, 2 * LANES, 2)), ir.VectorType(ir.DoubleType(), 4)
-        halves = fold(fold(first, second, evens), fold(third, fourth, evens), evens)
-        totals = fold(halves, halves, evens[:4])
-        totals = totals if four.dtype == _REALS else builder.sitofp(totals, quartet)
+        if four.dtype == _REALS:
+            totals = fold(fold(first, second, evens), fold(third, fourth, evens), evens)
+            totals = fold(totals, totals, evens[:4])
+        else:  # two counts fit one cell, and before AVX-512 only 32-bit integers become floats at once
+            shift = first.type([32] * LANES)
+            totals = fold(
+                add(first, builder.shl(second, shift)), add(third, builder.shl(fourth, shift)), evens
+            )
+            for size in (4, 2):
+                totals = fold(totals, totals, evens[:size])
+            totals = builder.sitofp(builder.bitcast(totals, ir.VectorType(_INT, 4)), quartet)
         address = _address(context, builder, sums, values[0], values[1], quartet)
         builder.store(builder.fadd(builder.load(address, align=8, typ=quartet), totals), address, align=8)
 

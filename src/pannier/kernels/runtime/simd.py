@@ -73,7 +73,7 @@ def total(lanes: Lanes) -> float:
 
 @compiled_as(intrinsics.add_totals)
 def add_totals(sums: Array, at: int, four: tuple[Lanes, Lanes, Lanes, Lanes]) -> None:
-    """Add the totals of four lanes to the four sums from `at`."""
+    """Add the totals of four lanes to the four sums from `at`. Of bitmaps, each must be below 2³¹."""
     sums[at : at + 4] += [lanes.sum() for lanes in four]
 
 
