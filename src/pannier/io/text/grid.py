@@ -9,7 +9,7 @@ import polars as pl
 
 from pannier.ingest.table import Table
 from pannier.io.text.quoting import QUOTE, cell_bounds, line_at, unquoted
-from pannier.model.arrays import Array, Longs, offsets_of
+from pannier.model.arrays import Array, Longs, offsets_of, runs
 from pannier.model.blocks import in_parallel
 from pannier.model.errors import InputError
 from pannier.model.text import quoted
@@ -93,9 +93,15 @@ class Grid:
                         for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
                     ]
                 )
-            low = starts.min()  # Polars checks all the text that the pieces were cut from, so hand it little
-            text = pl.Series([self.text[low : stops.max()]]).new_from_index(0, len(starts))
-            spans = pl.DataFrame({"text": text, "at": starts - low, "size": stops - starts})
+            # Polars copies all the text that the pieces are cut from, so hand it little.
+            low, high, sizes = starts.min(), stops.max(), (stops - starts).astype(np.int64)
+            if 5 * sizes.sum() < high - low:
+                source = np.frombuffer(self.text, np.uint8).take(runs(starts, sizes)).tobytes()
+                starts = offsets_of(sizes)[:-1]
+            else:
+                source, starts = self.text[low:high], starts - low
+            text = pl.Series([source]).new_from_index(0, len(starts))
+            spans = pl.DataFrame({"text": text, "at": starts, "size": sizes})
             return spans.select(
                 pl.col("text").bin.slice(pl.col("at"), pl.col("size")).cast(pl.String)
             ).to_series()
