@@ -63,6 +63,10 @@ def long_columns(table: Table, roles: Roles) -> LongColumns:
         )
     items = clean_items(items)
     keys = key_columns(table, roles.transaction, items.is_not_null())
+    if items.has_nulls() and keys.width == 1 and keys.dtypes == [pl.String]:
+        # A dash with no item is no transaction: it stands in a row of units, or rules a line.
+        ids = keys.to_series()
+        keys = ids.set(items.is_null() & ~ids.str.contains(r"\w").fill_null(True), None).to_frame()
     chances: Array = CERTAIN
     if roles.probability is not None:
         chances = probabilities(_chance_cells(table, roles.probability), items, table.locate)

@@ -4,6 +4,9 @@ from difflib import get_close_matches
 
 import polars as pl
 
+from pannier.io.globs import SHARED_IDS
+from pannier.io.options import Options
+from pannier.io.source import as_seen
 from pannier.io.spellings import plain_spelling
 from pannier.io.text.lists import QUANTITY
 from pannier.model.catalog import Catalog
@@ -44,9 +47,19 @@ def _alike(catalog: Catalog, keys: pl.Series) -> list[list[str]]:
     return items.group_by("key", maintain_order=True).agg("name")["name"].to_list()
 
 
-def about_unmet(words: set[str], catalog: Catalog, summary: Summary) -> list[str]:
+def about_unmet(ignored: pl.Series, catalog: Catalog, summary: Summary) -> list[str]:
     """Words of `ignore` that name nothing. In a table they may be cells, unless much like an item."""
+    spellings = zip(as_seen(ignored), plain_spelling(ignored), strict=True)
+    words = {word for word, plain in spellings if summary.met.isdisjoint([word, plain])}
     if summary.layout not in ("baskets", "long") and words:
         names = list(map(str, catalog.names if catalog.columns is None else catalog.columns.unique()))
         words = {word for word in words if len(word) > 3 and get_close_matches(word, names, 1, 0.8)}
     return [catalog.about_unknown(word, "ignore") for word in sorted(words)]
+
+
+def about_folders(given: Options, summary: Summary) -> list[str]:
+    """Ids that recur in several of Spark's folders, unless the columns of ids were named."""
+    if not given.partitions or given.transaction is not None or SHARED_IDS not in summary.notes:
+        return []
+    keys = option("transaction", [*given.folder_columns, *(summary.transaction or ())])
+    return [f"Rows of one id in different files are one transaction. To keep folders apart, add {keys}."]

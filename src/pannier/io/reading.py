@@ -18,12 +18,13 @@ from pannier.ingest.entries import Repeats, check_repeats
 from pannier.ingest.labels import clean_text
 from pannier.ingest.table import Column, Columns, as_text, one_or_several
 from pannier.io.atomic import PathLike, as_path, shown
-from pannier.io.doubts import about_spellings, about_unmet
+from pannier.io.doubts import about_folders, about_spellings, about_unmet
 from pannier.io.formats.folders import fixed_folder, partitions_of
 from pannier.io.formats.json import draft_json, looks_like_json
+from pannier.io.formats.orange import without_orange_rows
 from pannier.io.formats.parquet import PARQUET_MARK, parquet_table
 from pannier.io.formats.workbook import has_error_cells, sheet_cells
-from pannier.io.globs import SHARED_IDS, combine
+from pannier.io.globs import combine
 from pannier.io.options import Layout, Options, checked_separator
 from pannier.io.side_tables import SideTables
 from pannier.io.source import (
@@ -158,21 +159,8 @@ def read(
         doubts = [] if roll_up is not None else about_spellings(data.catalog)
         data = beside.added_to(data.with_bins(bins), model.item_values, given.ignore)
     if not beside.about_items:
-        doubts += about_unmet(
-            {
-                word
-                for word, plain in zip(as_seen(ignored), plain_spelling(ignored), strict=True)
-                if model.summary.met.isdisjoint([word, plain])
-            },
-            data.catalog,
-            model.summary,
-        )
-    if given.partitions and transaction is None and SHARED_IDS in model.summary.notes:
-        keys = option("transaction", [*given.folder_columns, *(model.summary.transaction or ())])
-        doubts.append(
-            f"Rows of one id in different files are one transaction. To keep folders apart, add {keys}."
-        )
-    warn(*model.summary.doubts, *doubts)
+        doubts += about_unmet(ignored, data.catalog, model.summary)
+    warn(*model.summary.doubts, *doubts, *about_folders(given, model.summary))
     return data
 
 
@@ -231,6 +219,8 @@ def _draft_content(path: str, given: Options) -> Draft:
             raise InputError(message)
     content, encoding = to_utf8(content, given.encoding)
     content = plain_lines(content)
+    if suffix == ".tab":
+        content, given = without_orange_rows(content, given)
     is_json = suffix in (".json", *_JSON_LINES) or looks_like_json(content)
     if is_json and given.separator is None and not content.isspace():
         draft = draft_json(content, given, is_lines=suffix in _JSON_LINES)

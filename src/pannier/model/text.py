@@ -122,3 +122,8 @@ def spell(column: pl.Series, unsafe: str) -> pl.Series:
 def _json_string(text: str) -> str:
     escaped = _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
     return re.sub(r"_(?=x[0-9A-Fa-f]{4})", r"\\u005f", escaped)  # a spreadsheet reads _x0041_ as A
+
+
+def sentence(text: str) -> str:
+    """With a full stop, unless it has an end already."""
+    return text if text.endswith((".", "?")) else f"{text}."

@@ -260,3 +260,21 @@ def test_one_id_in_two_folders_is_doubted(tmp_path):
         pl.DataFrame({"customer": [1], "item": [store]}).write_parquet(tmp_path / f"store={store}/0.parquet")
     with pytest.warns(PannierWarning, match=r"transaction=\['store', 'customer'\]"):
         assert len(pannier.read(tmp_path)) == 1
+
+
+@pytest.mark.parametrize(
+    ("kinds", "flags"), [("s\td\tdiscrete", "meta\t\tclass"), ("string\tred tan\td", "i\tunit=kg\t")]
+)
+def test_orange_rows_of_types_and_flags_are_no_transactions(read, kinds, flags):
+    text = f"name\tcap\tring\n{kinds}\n{flags}\nAl\tred\tone\nBo\ttan\t?\nCy\tred\ttwo\n"
+    found = read(text, "fungi.tab", layout="records")
+    assert baskets(found) == [["cap=red", "ring=one"], ["cap=tan"], ["cap=red", "ring=two"]]
+
+
+def test_other_tab_files_keep_every_row(read):
+    assert len(read("a\tb\nc\td\ne\nc\nf\tg\th\n", "letters.tab", layout="baskets")) == 5
+
+
+def test_a_row_of_units_is_no_transaction(read):
+    found = read("Date,Transaction,Item\n,-,\n2016-10-30,1,tea\n2016-10-30,2,\n2016-10-31,3,jam\nTotal,6,\n")
+    assert found.ids == ["1", "2", "3"]

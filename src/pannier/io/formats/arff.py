@@ -18,16 +18,16 @@ from pannier.ingest.table import Table
 from pannier.io.infer.names import is_id_name
 from pannier.io.options import Options
 from pannier.io.tables import draft_typed, setting_aside
+from pannier.io.text.lists import QUOTED
 from pannier.model.arrays import CERTAIN
 from pannier.model.errors import InputError
 from pannier.model.sorting import group_entries
 from pannier.model.summary import Summary
 from pannier.model.text import counted, quoted
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]"""
-_VALUE = rf"{_QUOTED}|[^,\s{{}}](?:[^,\t{{}}]*[^,\s{{}}])?"
+_VALUE = rf"{QUOTED}|[^,\s{{}}](?:[^,\t{{}}]*[^,\s{{}}])?"
 _ATTRIBUTE = re.compile(
-    rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{(?:{_QUOTED}|[^}}])*\}}|\w+)", re.IGNORECASE
+    rf"\s*@attribute\s+({QUOTED}|[^\s{{]+)\s*(\{{(?:{QUOTED}|[^}}])*\}}|\w+)", re.IGNORECASE
 )
 _ESCAPES = {f"\\{code}": sign for code, sign in zip("nrt\\'\"%", "\n\r\t\\'\"%", strict=True)}
 _FLAGS = TRUTH | {"1": 1.0, "0": 0.0}
@@ -69,7 +69,7 @@ def draft_arff(text: bytes, given: Options) -> Draft:
         .with_row_index("line", len(header))
     )
     lines = lines.with_columns(
-        pl.col("text").str.extract(rf"^((?:{_QUOTED}|[^%])*)").str.strip_chars()
+        pl.col("text").str.extract(rf"^((?:{QUOTED}|[^%])*)").str.strip_chars()
     ).filter(pl.col("text") != "")
     is_sparse = bool(lines["text"].str.starts_with("{").any())
     cells = _cells(lines, attributes)

@@ -20,7 +20,7 @@ from pannier.io.options import NO_PROBABILITY, Options
 from pannier.io.text.lists import LIST_LITERAL
 from pannier.model.errors import InputError, LimitExceeded
 from pannier.model.mentions import option
-from pannier.model.text import quoted, read_options
+from pannier.model.text import quoted, read_options, sentence
 
 _GLIMPSE, _SAMPLE_ROWS = 200, 4000
 
@@ -42,7 +42,7 @@ def _read_rows(table: Table, given: Options) -> Draft:
         is_guess = roles.probability is not None and given.probability is None
         if isinstance(error, LimitExceeded) or not is_guess or "probability" not in str(error):
             raise
-        raise Unclear(f"{error.wording.rstrip('.')}.", {"probability": False}) from None
+        raise Unclear(sentence(error.wording), {"probability": False}) from None
     if given.layout is None and roles.probability is None and _lists_items(table, roles, draft, given):
         keys = [table.names[key] for key in roles.transaction]
         return read_list_column(table, roles.item, replace(given, transaction=keys))

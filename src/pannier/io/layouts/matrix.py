@@ -25,7 +25,7 @@ from pannier.io.text.grid import Row
 from pannier.model.errors import InputError, LimitExceeded
 from pannier.model.mentions import option
 from pannier.model.sorting import group_entries
-from pannier.model.text import folded, listed, quoted
+from pannier.model.text import folded, listed, quoted, sentence
 
 _ABSENT = {"0", "0.0", "0,0", *(word for word, value in TRUTH.items() if not value)}
 
@@ -57,7 +57,7 @@ def guessing(given: Options, rows: Sequence[Sequence[Any]]) -> Iterator[None]:
             raise
         readings: list[Reading] = [{"frequency": rows[0][at]} for at in usual(rows[0], "count")]
         readings += error.readings if isinstance(error, Unclear) else ()
-        raise Unclear(f"{error.wording.rstrip('.')}.", *readings, rows=rows) from None
+        raise Unclear(sentence(error.wording), *readings, rows=rows) from None
 
 
 def matrix_keys(table: Table, rows: list[Row], given: Options) -> list[int]:

@@ -22,7 +22,7 @@ from pannier.io.text.grid import Grid
 from pannier.model.errors import InputError
 from pannier.model.text import quoted
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]"""
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]"""
 LIST_LITERAL = (
     r"(?s)^\s*(?:(?:frozenset|array|list)\()?[\[{](.*)[\]}](?:(?:, dtype=[^)]*)?\))?\s*$"
     r"""|^\s*(?:c|list)?\((['"].*|[0-9]+,[0-9, ]*)\)\s*$"""
@@ -101,16 +101,16 @@ def _sign(cells: pl.Series, spaces: bool) -> str:
 
 
 def _literals(cells: pl.Series) -> Draft:
-    cells = cells.str.replace_all(rf"np\.(?:str_|int[0-9]+|float[0-9]+)\(({_QUOTED}|[-0-9.e]+)\)", "$1")
+    cells = cells.str.replace_all(rf"np\.(?:str_|int[0-9]+|float[0-9]+)\(({QUOTED}|[-0-9.e]+)\)", "$1")
     inner = pl.select(pl.coalesce(*cells.str.extract_groups(LIST_LITERAL).struct.unnest())).to_series()
     bare = cells.set(inner.is_not_null() | cells.str.to_lowercase().is_in(["", *MISSING]), None)
     if bare.count() and not cells.str.starts_with("c(").any():  # R writes a list of one as the bare item
         raise InputError(f"Most cells are lists, but {quoted(bare.drop_nulls()[0])} is none")
-    if (inner.str.contains("['\"]") & inner.str.replace_all(_QUOTED, "").str.contains(r"[:(\[{]")).any():
+    if (inner.str.contains("['\"]") & inner.str.replace_all(QUOTED, "").str.contains(r"[:(\[{]")).any():
         return draft_baskets([_nested(cell) for cell in cells.set(inner.is_null(), None)])
     # NumPy parts its values with spaces alone.
     word = r"[^,\s][^,]*" if inner.str.contains(r"""^[^'"]*[^'"\d\s.-]""").any() else r"[^,\s]+"
-    lists = pl.coalesce(inner.str.extract_all(f"{_QUOTED}|{word}"), pl.concat_list(pl.lit(bare)))
+    lists = pl.coalesce(inner.str.extract_all(f"{QUOTED}|{word}"), pl.concat_list(pl.lit(bare)))
     draft = draft_baskets(pl.select(lists).to_series())
     return replace(draft, names=pl.Series(map(_literal, draft.names), dtype=pl.String))
 
