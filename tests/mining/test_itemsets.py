@@ -290,3 +290,54 @@ def test_items_that_are_everywhere_give_no_choice_and_no_dissociation():
     assert pannier.disjunctive_rules(baskets, min_count=1).is_empty()
     assert pannier.dissociation_rules(baskets, min_count=1, max_join=0).is_empty()
     assert pannier.exclusive_pairs(baskets, min_count=1).is_empty()
+
+
+def by_products(chances, floor, kind):
+    """Every itemset of a matrix that reaches a count, from the product of its columns."""
+    counts, level = {}, {(): np.ones(len(chances))}
+    while level:
+        grown = (
+            ((*items, item), column * chances[:, item])
+            for items, column in level.items()
+            for item in range(max(items, default=-1) + 1, chances.shape[1])
+        )
+        level = {items: column for items, column in grown if column.sum() >= floor}
+        counts |= {items: column.sum() for items, column in level.items()}
+    spoiled = {
+        (*items[:at], *items[at + 1 :])
+        for items in counts
+        for at in range(len(items))
+        if kind == "maximal"
+        or (kind == "closed" and counts.get(items[:at] + items[at + 1 :]) == counts[items])
+    }
+    return {items: count for items, count in counts.items() if items not in spoiled}
+
+
+def nearly_full(random):
+    """Most rows hold every item, so a search can set them aside."""
+    present = (random.random((2000, 9)) < 0.8) | (random.random((2000, 1)) < 0.7)
+    return np.column_stack([present, present[:, 0] | present[:, 1]]) * 1.0, 1650
+
+
+def long_scores(random):
+    """Long enough to be screened in blocks, with three columns that go together."""
+    chances = random.random((16_500, 8)) ** 3
+    chances[:, :3] = np.maximum(chances[:, :3], random.random((16_500, 1)) < 0.02)
+    return chances, 400
+
+
+def scattered(random):
+    """Sparse, with empty rows, and a few rows that are longer than a run, of which one is the last."""
+    present = random.random((600, 300)) < 0.01
+    present[-1] = present[7] = random.random(300) < 0.1
+    return present * 1.0, 3
+
+
+@pytest.mark.parametrize("kind", ["all", "closed", "maximal"])
+@pytest.mark.parametrize("shape", [nearly_full, long_scores, scattered])
+def test_shapes_that_the_search_shortens(shape, kind):
+    chances, floor = shape(np.random.default_rng(0))
+    found = pannier.frequent_itemsets(pannier.Transactions.from_matrix(chances), min_count=floor, kind=kind)
+    expected = by_products(chances, floor, kind)
+    assert max(map(len, expected)) > 2
+    assert {tuple(row[0]): row[1] for row in found.rows()} == pytest.approx(expected)

@@ -174,7 +174,7 @@ class _Groups:
         for chance in self.chances:
             lower_to(chance.test(events(slice(size)), upward=True, floor=floor).surprise)
         passing = (each[surprises >= floor].tolist() for each in (groups, itemsets, surprises))
-        return [_Difference(*each, tests) for each in zip(*passing, strict=True)]
+        return [_Difference(group, ranks, least, tests) for group, ranks, least in zip(*passing, strict=True)]
 
     def _candidates(self, group: int, size: int, floor: float) -> Array:
         rows = np.flatnonzero(self.numbers == group)

@@ -56,7 +56,7 @@ class Headed:
             and " " in labels[-1]
         ):
             return 1
-        are_dates = all(label[:1].isdigit() for label in labels[:-1])
+        are_dates = all(label[:1].isdigit() for label in labels[:-1] if label)
         if not is_named and (
             (len(set(labels)) < len(labels) and not are_dates) or usual(self.names[:1], "item")
         ):
