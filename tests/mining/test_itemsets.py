@@ -341,3 +341,13 @@ def test_shapes_that_the_search_shortens(shape, kind):
     expected = by_products(chances, floor, kind)
     assert max(map(len, expected)) > 2
     assert {tuple(row[0]): row[1] for row in found.rows()} == pytest.approx(expected)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("items", [4096, 4097, 4099, 4100])
+def test_a_branch_that_just_fills_a_block_and_ends_in_an_empty_row(items):
+    common = range(1, 513)
+    rows = [[0, *common], [0, *common], [0], *([item] for item in 2 * [*common])]
+    rows += [[item] for item in 5 * [*range(513, items)]]
+    found = pannier.frequent_itemsets(rows, min_count=2, min_size=2, max_size=2)
+    assert found["count"].to_list() == [2] * math.comb(513, 2)

@@ -1,4 +1,4 @@
-"""Counting all pairs of some columns at once, a block of rows at a time, so that each leaves memory once."""
+"""Counting all pairs of some columns at once, by blocks of rows, which reads each from memory only once."""
 
 import numpy as np
 

@@ -38,6 +38,7 @@ class Flat(NamedTuple):
 
 @inline
 def new_flat(ranks: int, scratch: Longs) -> Flat:
+    """A block is long enough that going through all ranks costs little more. One whole row may follow it."""
     block = max(ranks >> 2, _BLOCK)
     room = block + ranks + RUN
     items, rows = take(scratch, room, np.int32), take(scratch, room, np.uint32)
@@ -51,7 +52,7 @@ def rows_in(branch: Branch) -> int:
 
 @inline
 def entries_of(branch: Branch, row: int) -> tuple[int, int]:
-    """The span of a row. Rows lie far apart, so this also sends for one that is a few turns away."""
+    """The span of a row. Rows lie far apart, so this also prefetches one that is a few turns away."""
     ahead = unsigned(min(2 * row + 24, len(branch.spans) - 2))
     prefetch(branch.items, branch.spans[ahead])
     prefetch(branch.items, signed(branch.spans[ahead]) + RUN - 1)
@@ -100,7 +101,7 @@ def _copy_rest(items: Array, out: Ints) -> None:
 
 @helper
 def flatten_some(branch: Branch, row: int, slots: Ints, flat: Flat) -> tuple[int, int]:
-    """The same, but pick the entries whose item has a slot, and return their number."""
+    """Like `flatten`, but pick the entries whose item has a slot, and return their number."""
     (row, size), kept = flatten(branch, row, flat, False), 0
     for at in range(size):
         flat.picked[unsigned(kept)] = at

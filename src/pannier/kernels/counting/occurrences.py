@@ -104,7 +104,7 @@ def tally(branch: Branch, counters: Counters, floor: float, skip: Ints, scratch:
     for at in range(len(skip)):
         counts[skip[at]], occurrences[skip[at]] = 0.0, 0
 
-    is_short = 4 * volume < len(counts) - first  # and so all in one block
+    is_short = volume < min((len(counts) - first) >> 2, flat.block)  # the flat items are then all of them
     size = _sift_entries(branch, counters, size, floor) if is_short else _sift_ranks(branch, counters, floor)
     found = Partners(
         take(scratch, size, np.int32), take(scratch, size, np.float64), take(scratch, size, np.int32)
@@ -125,7 +125,10 @@ def tally(branch: Branch, counters: Counters, floor: float, skip: Ints, scratch:
 
 @inline
 def _sift_entries(branch: Branch, counters: Counters, size: int, floor: float) -> int:
-    """List once each flat item that reaches `floor`, which its sign then shows, and clear the others."""
+    """List once each flat item that reaches `floor`, and clear the counters of the others.
+
+    An item that is listed already is known by its negated occurrences.
+    """
     counts, occurrences, items, kept = counters.counts, counters.occurrences, counters.flat.items, 0
     least = _fewest_rows(floor)
     for at in range(size):

@@ -205,11 +205,13 @@ def search_columns(
 
 @inline
 def _is_worth_screening(mask: Array, count: float, joint_counts: Reals, floor: float) -> bool:
-    """Whether most pairs of some long columns would fall short, and only near the end of a pass."""
+    """Whether to count all pairs of the extensions at once. That pays for long columns if most pairs fail."""
     if is_bitmap(mask) or len(mask) < _LONG or not 4 <= len(joint_counts) <= 1024:
         return False
     usual = joint_counts[len(joint_counts) >> 1]
-    return bool(2 * floor < count and usual * usual < floor * count)
+    if_independent = usual * usual / count
+    # Near the floor, `overlaps` drops a pair after a short stretch, and is quicker.
+    return bool(if_independent < floor < count / 2)
 
 
 @inline
@@ -237,7 +239,8 @@ def _tightened(
 ) -> tuple[Array, Matrix, Ints, float]:
     """Drop the rows that tell nothing, if that is worth the copy. `slots` are then renumbered.
 
-    Those lack the itemset or, as with Zaki's diffsets, surely hold all that may join it, and are counted.
+    A row tells nothing if it lacks the itemset. Nor does it if it holds the itemset and all of `slots`, as
+    with Zaki's diffsets: the number of those is returned last. `telling` is room for a bitmap of the rest.
     """
     spared = 0.0
     if is_bitmap(mask):

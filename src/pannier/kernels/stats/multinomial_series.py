@@ -24,14 +24,17 @@ _BLOCK = 256  # rows; a series is not worth it for fewer
 
 class Series(NamedTuple):
     sums: Reals
-    """By three powers. Empty if no row is in the series."""
+    """Σ p₁ⁱ p₂ʲ p₃ᵏ over the rows, at (i × _POWERS + j) × _POWERS + k. Empty if there is no series."""
     degrees: Longs
     """By cell: 0 if no row in the series can be in it."""
 
 
 @helper
 def split_off(chances: Reals, swings: Reals, scratch: Longs) -> tuple[int, Series]:
-    """Move small rows to a series, and return the size left. `swings` bound |phase - 1| by cell."""
+    """Move the rows with a small |z| to a series. The others close up in `chances`, whose size is returned.
+
+    `swings` bound |phase - 1| by cell. The error bound also needs each row to be mostly in cell 0.
+    """
     is_worth_it = len(chances) >= CELLS * _BLOCK
     series = Series(take(scratch, _POWERS**3 * is_worth_it, np.float64), take(scratch, CELLS, np.int64))
     if not is_worth_it:
