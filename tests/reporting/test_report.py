@@ -221,7 +221,7 @@ def test_strata_units_and_groups(page_of):
     assert "of the same site. Transactions of one home" in page.section("method")
     assert "Units" in page.section("together")
     compared = page_of(data, by="site")
-    assert "true has more of tonic." in compared.sentences("compare")
+    assert any(each.endswith("=true has more of tonic.") for each in compared.sentences("compare"))
     assert "compare" in compared.charts
 
 

@@ -38,6 +38,17 @@ def least_surprise(level: float, tests: float) -> float:
     return 0.0 if level == 1 else math.log(max(tests, 1)) - math.log(at_most(level)) if level else math.inf
 
 
+def weighted_tests(items: int, examined: int) -> Reals:
+    """Bonferroni's factor for the pairs of the `examined` items in both directions, by the rarer's rank.
+
+    Half of the level is shared evenly. The other half goes to the commonest items' pairs, or millions of rare
+    ones would drown them: the pairs whose rarer item is the k-th commonest share it in proportion to 1 / k.
+    """
+    place, examined = np.maximum(items - np.arange(items), 2.0), max(examined, 2)
+    by_place = 1 / (place * (place - 1) * (1 / np.arange(2, examined + 1)).sum())
+    return np.asarray(4 / (1 / math.comb(examined, 2) + by_place))
+
+
 def bonferroni(surprises: Reals, tests: float | Reals) -> Reals:
     adjusted: Reals = np.exp(np.minimum(np.log(np.maximum(tests, 1.0)) - surprises, 0))
     return adjusted

@@ -86,17 +86,18 @@ class Chance:
         return surprises
 
     def pair_query(
-        self, *, upward: bool, floor: float, wanted: Array | None = None, is_tested: bool = True
+        self, *, upward: bool, floor: float | Reals, wanted: Array | None = None, is_tested: bool = True
     ) -> PairQuery:
-        """`wanted` says by rank of which items a pair needs one."""
+        """`wanted` says by rank of which items a pair needs one. `floor` may differ by its rarer item."""
         catalog, bands = self.data.catalog, self.tester.bands
         envelope = np.empty(0, np.int64)
         if not upward:
             counts = np.rint(bands.margins.counts).astype(np.int64).reshape(-1, bands.worlds * bands.width)
             ranks = bands.first + np.arange(len(counts))[:, None]
             envelope = np.maximum.accumulate(counts << 32 | ranks).ravel() & 0xFFFFFFFF
+        floors = np.full(len(catalog), floor, np.float64)
         wanted = np.ones(len(catalog), np.bool_) if wanted is None else wanted
-        return PairQuery(upward, float(floor), is_tested, catalog.counts, catalog.groups, wanted, envelope)
+        return PairQuery(upward, floors, is_tested, catalog.counts, catalog.groups, wanted, envelope)
 
     def pairs(self, collector: Collector, query: PairQuery) -> list[Batch]:
         """Batches of `PairRecord`."""

@@ -1,6 +1,5 @@
 """The short list: what goes together, with one of several, or apart, with no threshold to choose."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from pannier.chance.corrections import bonferroni, checked_level, least_surprise
+from pannier.chance.corrections import bonferroni, checked_level, weighted_tests
 from pannier.chance.null import ChanceName, Null
 from pannier.chance.testing import Chance, events_of, family_events
 from pannier.data.transactions import Data, Transactions, as_transactions
@@ -33,7 +32,7 @@ from pannier.mining.steps.arguments import as_counts
 from pannier.mining.steps.known_patterns import Counter
 from pannier.mining.steps.result_columns import Measures, chance_measures, unit_measures
 from pannier.mining.steps.saved_patterns import SavedPatterns
-from pannier.model.arrays import Array, tidy
+from pannier.model.arrays import Array, Reals, tidy
 from pannier.model.catalog import Items
 from pannier.model.mentions import mentioning
 from pannier.model.results import APART, ONE_OF_SEVERAL, TOGETHER
@@ -86,7 +85,8 @@ class Discovery:
     """The links in some data. Every finding is made of links, so their one error rate covers all kinds."""
 
     chance: Chance
-    tests: int
+    tests: Reals
+    """Bonferroni's factor for a pair, by the rank of its rarer item."""
     drawn: Links
     avoiding: Links
     about: set[int]
@@ -98,13 +98,12 @@ class Discovery:
         """It keeps enough of the strongest pairs for `top` rows."""
         data, most = data.collect(), _CANDIDATES_FOR_A_ROW * max(top, 20)
         chance = Chance.of(job, data, null, first := _first_examined(data))
-        tests = 2 * math.comb(len(data.catalog) - first, 2)
+        tests = weighted_tests(len(data.catalog), len(data.catalog) - first)
         wanted = None if about is None else np.isin(np.arange(len(data.catalog)), about)
-        floor = least_surprise(level, tests)
-        drawn = every = Links(chance, floor, None, most)
+        drawn = every = Links(chance, tests, level, None, most)
         if wanted is not None:
-            drawn = Links(chance, floor, wanted, most)
-        avoiding = Links(chance, floor, wanted, most, every)
+            drawn = Links(chance, tests, level, wanted, most)
+        avoiding = Links(chance, tests, level, wanted, most, every)
         return cls(chance, tests, drawn, avoiding, set() if about is None else set(about.tolist()))
 
     @cached_property
@@ -126,13 +125,13 @@ class Discovery:
             [row.items for row in rows],
         )
         measures = _measures(self.chance, self.counter, kinds, given, items)
-        weakest = np.array([min(link.surprise for link in row.links) for row in rows])
+        weakest = np.array([min(link.adjusted for link in row.links) for row in rows])
         columns = {
             "kind": pl.Series(kinds, dtype=pl.String),
             "given": family_column(catalog, given),
             "items": family_column(catalog, items),
             **measures,
-            "p_adjusted": bonferroni(weakest, self.tests),
+            "p_adjusted": bonferroni(weakest, 1.0),
             "related": np.array([len(row.related) for row in rows], np.int64),
         }
         frame = pl.DataFrame(columns, nan_to_null=True)
@@ -146,7 +145,7 @@ class Discovery:
         links, items = self.drawn, self.drawn.items()[:most].tolist()
         if self.about:  # an alternative's rivals are linked with the given item, and need not be with it
             wanted = np.isin(np.arange(len(self.chance.data.catalog)), items)
-            links = Links(self.chance, links.floor, wanted, _CANDIDATES_FOR_A_ROW * most)
+            links = Links(self.chance, links.tests, links.level, wanted, _CANDIDATES_FOR_A_ROW * most)
         found = alternatives(links, self.counter, items)
         return [each for each in found if not self.about or self.about & {*each.given, *each.items}]
 

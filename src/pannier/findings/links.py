@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pannier.chance.corrections import least_surprise
 from pannier.chance.testing import Chance, events_of, pair_events
 from pannier.execution.collecting import Collector, Limit
 from pannier.execution.keys import descending
 from pannier.kernels.chance.bands import MATCHED
 from pannier.kernels.chance.pairs import PairRecord
 from pannier.kernels.stats.strength import effect, strength
-from pannier.model.arrays import Array, offsets_of
+from pannier.model.arrays import Array, Reals, offsets_of
 from pannier.model.sorting import stable_order
 
 Pair = tuple[int, int]
@@ -27,7 +28,8 @@ NOTABLE = 1.25  # a lift nearer to 1 is not worth a row, unless it is much of wh
 class Link(NamedTuple):
     join: float
     chance: float
-    surprise: float
+    adjusted: float
+    """Its surprise, after Bonferroni's correction."""
     strength: float
     effect: float
     closeness: float
@@ -38,11 +40,24 @@ class Links:
     """The links of one direction."""
 
     def __init__(
-        self, chance: Chance, floor: float, wanted: Array | None, most: int, drawn: Links | None = None
+        self,
+        chance: Chance,
+        tests: Reals,
+        level: float,
+        wanted: Array | None,
+        most: int,
+        drawn: Links | None = None,
     ) -> None:
-        """Of the `most` strongest pairs with a `wanted` item. Given the `drawn` links, it has the others."""
-        self.chance, self.floor, self.upward, self._drawn = chance, floor, (upward := drawn is None), drawn
-        query = chance.pair_query(upward=upward, floor=floor, wanted=wanted, is_tested=False)
+        """Of the `most` strongest pairs with a `wanted` item. Given the `drawn` links, it has the others.
+
+        `tests` has Bonferroni's factor, by the rank of a pair's rarer item.
+        """
+        self.chance, self.tests, self.level, self._drawn = chance, tests, level, drawn
+        self.floors, self.upward = (
+            np.array([least_surprise(level, each) for each in tests.tolist()]),
+            drawn is None,
+        )
+        query = chance.pair_query(upward=self.upward, floor=self.floors, wanted=wanted, is_tested=False)
         batches = chance.pairs(Collector(chance.job, Limit(most, None, "pairs", "")), query)
         found = PairRecord(
             *np.concatenate([[], *(each.records for each in batches)]).reshape(-1, len(PairRecord._fields)).T
@@ -79,18 +94,25 @@ class Links:
         pairs, groups = list(pairs), self.chance.data.catalog.groups
         if fresh := [pair for pair in dict.fromkeys(pairs) if pair not in self._tested]:
             rarer, commoner = np.array(fresh).T
+            floors = self.floors[rarer]
             surprises, joins, chances, _, _ = self.chance.test(
-                pair_events(rarer, commoner), upward=self.upward, floor=self.floor
+                pair_events(rarer, commoner), upward=self.upward, floor=floors.min()
             )
-            passes = (surprises >= self.floor) & self._is_notable(rarer, joins, chances)
+            passes = (surprises >= floors) & self._is_notable(rarer, joins, chances)
             if len(groups):
                 passes &= groups[rarer] != groups[commoner]
             if self._drawn is not None:
                 surprises[passes] = np.minimum(
                     surprises[passes], self._without_companions(self._drawn, rarer[passes], commoner[passes])
                 )
-                passes &= surprises >= self.floor
-            figures = joins, chances, surprises, strength(joins, chances), effect(joins, chances)
+                passes &= surprises >= floors
+            figures = (
+                joins,
+                chances,
+                surprises - np.log(self.tests[rarer]),
+                strength(joins, chances),
+                effect(joins, chances),
+            )
             rows = np.column_stack([*figures, self._closeness(rarer, joins, chances)]).tolist()
             self._tested |= {
                 pair: Link(*row) if ok else None
@@ -113,7 +135,7 @@ class Links:
             events = events_of(
                 [[], [[pairs[at][0]], [absent, *companions[at]]], [[pairs[at][1]]]] for at in rows
             )
-            surprises[rows] = self.chance.test(events, upward=False, floor=self.floor).surprise
+            surprises[rows] = self.chance.test(events, upward=False, floor=self.floors[-1]).surprise
         return surprises
 
     def companions(self, item: int) -> list[int]:

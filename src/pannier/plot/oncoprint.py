@@ -69,7 +69,7 @@ def _few_values(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric() and column.n_unique() > _MOST_VALUES:
         middle = float(np.nanmedian(column.cast(pl.Float64).to_numpy()))
         column = (column <= middle).replace_strict(
-            {True: f"up to {middle:g}", False: f"over {middle:g}"}, default=None
+            {True: f"up to {middle:.10g}", False: f"over {middle:.10g}"}, default=None
         )
     text = as_text(column).fill_null("unknown").alias("value")
     commonest = text.value_counts().sort("count", "value", descending=[True, False])["value"][:_MOST_VALUES]

@@ -14,6 +14,7 @@ from pannier.data.transactions import Data, as_transactions
 from pannier.execution.job import Job
 from pannier.findings.families import as_itemsets, counter_of
 from pannier.ingest.table import Columns, one_or_several
+from pannier.model.arrays import Reals
 from pannier.model.catalog import Item
 from pannier.model.errors import InputError
 from pannier.model.mentions import option
@@ -64,8 +65,8 @@ def pair_heatmap(
         )
 
 
-def heatmap_of(chance: Chance, items: list[Item], tests: int, subtitle: str) -> style.Chart:
-    """With a test that is ready, and corrected for so many."""
+def heatmap_of(chance: Chance, items: list[Item], tests: int | Reals, subtitle: str) -> style.Chart:
+    """With a test that is ready, and corrected for so many, which may differ by a pair's rarer item."""
     catalog = chance.data.catalog
     ranks, groups = [int(catalog.ranks_of(item, "items")[0]) for item in items], catalog.groups
     cells = [
@@ -83,7 +84,10 @@ def heatmap_of(chance: Chance, items: list[Item], tests: int, subtitle: str) -> 
     )
     above, below = (chance.test(pair_events(*pairs.T), upward=upward) for upward in (True, False))
     chances = chance.expected(above, *catalog.counts[pairs.T])
-    are_significant = bonferroni(np.maximum(above.surprise, below.surprise), tests) <= _LEVEL
+    are_significant = (
+        bonferroni(np.maximum(above.surprise, below.surprise), np.full(len(catalog), tests)[pairs[:, 0]])
+        <= _LEVEL
+    )
     names, rows = [style.wrapped(f"{at + 1}. {name_of(item)}") for at, item in enumerate(items)], []
     for (x, y), join, expected, is_significant in zip(
         cells, joins.tolist(), chances.tolist(), are_significant, strict=True

@@ -27,9 +27,9 @@ def explorer_of(discovery: Discovery) -> list[dict[str, Any]]:
         len(catalog) - MOST_ITEMS,
     )
     ranks = (first + np.argsort(catalog.places[first:])).tolist()
-    names, floor = [name_of(name) for name in catalog.names], discovery.drawn.floor
-    drawn = Links(discovery.chance, floor, None, _MOST_PAIRS)
-    avoiding = Links(discovery.chance, floor, None, _MOST_PAIRS, drawn)
+    names, correction = [name_of(name) for name in catalog.names], (discovery.tests, discovery.drawn.level)
+    drawn = Links(discovery.chance, *correction, None, _MOST_PAIRS)
+    avoiding = Links(discovery.chance, *correction, None, _MOST_PAIRS, drawn)
     beside = defaultdict[int, dict[int, int]](dict)
     for choice in alternatives(drawn, discovery.counter, drawn.items()[:MOST_ITEMS].tolist()):
         for one, other in permutations(choice.items, 2):

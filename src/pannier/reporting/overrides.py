@@ -44,7 +44,8 @@ class Overrides:
     def described(self) -> dict[str, str]:
         """Each that was given, in words."""
         given = {
-            "Minimum count": self.count and f"{self.count:,.10g} ({percent(self.count / len(self.data))})",
+            "Minimum count": self.count
+            and f"{self.count:,.10g} ({percent(self.count / max(len(self.data), 1))})",
             "Minimum confidence": self.confidence and f"{100 * self.confidence:.10g}%",
             "Most meetings of items that stay apart": self.join is not None and f"{self.join:,.10g}",
             "Minimum probability of holding": self.probability and f"{100 * self.probability:.10g}%",

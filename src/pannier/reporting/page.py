@@ -1,5 +1,6 @@
 """Write the report."""
 
+import math
 from itertools import chain
 from typing import Any
 
@@ -90,9 +91,9 @@ def report(
         title=notes.title_of(summary),
         facts=notes.facts_of(data, summary),
         reading=notes.reading_of(summary),
-        examined=len(data.catalog) - discovery.chance.tester.bands.first,
+        examined=(examined := len(data.catalog) - discovery.chance.tester.bands.first),
         items=len(data.catalog),
-        pairs=discovery.tests // 2,
+        pairs=math.comb(examined, 2),
         chance=notes.chance_of(null, strata, unit),
         thresholds=given.described(),
         why_nothing=None
@@ -101,7 +102,9 @@ def report(
         is_uncertain=data.is_uncertain,
         tables={name: finding_table(kind, rows[name]) for name, kind in _SECTIONS.items()},
         by=None if by is None else name_of(by),
-        comparison=None if differences is None else comparison_table(differences.to_dicts()),
+        comparison=None
+        if by is None or differences is None
+        else comparison_table(differences.to_dicts(), name_of(by)),
         charts=charts,
         explorer=explorer,
     )

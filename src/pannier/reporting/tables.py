@@ -63,13 +63,17 @@ def finding_table(kind: str, rows: list[Row]) -> ReportTable:
     return _table([Heading("count", "Count", meaning), _CHANCE], lines)
 
 
-def comparison_table(rows: list[Row]) -> ReportTable:
+def comparison_table(rows: list[Row], by: str) -> ReportTable:
     headings = [
         Heading("support", "In the group", "the share of its transactions that hold the items", percent),
         Heading("other_support", "In the rest", "the same share in all other groups", percent),
     ]
     sentences = (
-        [Words(name_of(row["group"]), True), Words(" has more of "), *_listed(row["itemset"], "with")]
+        [
+            Words(f"{by}={name_of(row['group'])}", True),
+            Words(" has more of "),
+            *_listed(row["itemset"], "with"),
+        ]
         for row in rows
     )
     return _table(

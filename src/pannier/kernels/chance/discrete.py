@@ -37,7 +37,9 @@ def add_null_masses(
     tables, ranks, continuous, unresolved = new_tables(bands.width, scratch), len(query.counts), 0.0, 0.0
     for at in range(len(items)):
         item = items[at]
-        lowest = item + 1 if query.upward else last_partner(bands, query, item, ranks, query.floor, tables)
+        lowest = (
+            item + 1 if query.upward else last_partner(bands, query, item, ranks, query.floors[item], tables)
+        )
         stride = 1 + (ranks - lowest) // _MOST_PARTNERS if query.wanted[item] else 1
         for partner in range(lowest + item % stride, ranks, stride):
             for world in range(bands.worlds if is_asked(query, item, partner) else 0):

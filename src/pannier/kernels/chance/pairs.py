@@ -37,8 +37,8 @@ class PairRecord(NamedTuple):
 class PairQuery(NamedTuple):
     upward: bool
     """Whether to look for too many joins."""
-    floor: float
-    """The least surprise."""
+    floors: Reals
+    """By the rank of a pair's rarer item: the least surprise."""
     is_tested: bool
     """If not, every pair that may reach the floor is recorded, with its `strength` for a surprise."""
     counts: Reals
@@ -65,7 +65,7 @@ def mine_pairs(
     # No p-value is below 1 / N for each join, or 1 / N² where the margins are not held fixed.
     most_per_join = math.log(tester.transactions + 1.0) * (2 if bands.chance == SIZES else 1)
     for item in range(piece.stop - 1, piece.first - 1, -1):
-        mark, floor = scratch[TOP], _floor(query, sink)
+        mark, floor = scratch[TOP], _floor(query, item, sink)
         lowest = item + 1 if query.upward else last_partner(bands, query, item, layout.stop, floor, tables)
         if lowest == layout.stop:
             continue
@@ -107,13 +107,13 @@ def mine_pairs(
                 sink, (surprise, float(item), float(partner)), 1
             ):
                 record(sink, PairRecord(float(item), float(partner), join, chance, surprise, units))
-                floor = _floor(query, sink)
+                floor = _floor(query, item, sink)
         scratch[TOP] = mark
 
 
 @inline
-def _floor(query: PairQuery, sink: Sink) -> float:
-    return max(query.floor, bar(sink)) if query.is_tested else query.floor
+def _floor(query: PairQuery, item: int, sink: Sink) -> float:
+    return float(max(query.floors[item], bar(sink)) if query.is_tested else query.floors[item])
 
 
 @inline
