@@ -182,3 +182,73 @@ def test_french_invoices_under_their_names(real_data):
     path = real_data / "baskets" / "online_retail.csv.gz"
     data = pannier.read(path, item="StockCode", label="Description", where=where)
     assert (len(data), "POSTAGE" in data.items) == (392, True)
+
+
+DATED = """order,item,age,stage,day,icd
+1,a,40,II,25/04/2024,250.1
+2,b,20,II,03/04/2024,250.10
+3,c,50,I,01/12/2025,3
+"""
+
+
+@pytest.mark.parametrize(
+    ("where", "ids"),
+    [
+        ("age > 30 AND stage = 'II'", ["1"]),
+        ("STRPTIME(day, '%d/%m/%Y') < '2024-04-20'", ["2"]),
+        ("day < '2024-04-20'", ["2"]),
+        ("day = '25/04/2024'", ["1"]),
+        ("day LIKE '%/2025'", ["3"]),
+        ("icd = '250.10'", ["2"]),
+    ],
+)
+def test_a_column_is_text_where_the_condition_treats_it_so(where, ids):
+    Path("dated.csv").write_text(DATED)
+    assert pannier.read("dated.csv", where=where).ids == ids
+
+
+@pytest.mark.parametrize(
+    "condition",
+    ["day < '2024-01-01'", "day = '2024-04-03'", "'2024-01-01' <= day", "EXTRACT(month FROM day) = 4"],
+)
+def test_dates_in_an_unclear_order_are_never_compared_as_text(condition):
+    Path("dated.csv").write_text(DATED.replace("25/04", "05/04"))
+    with pytest.raises(InputError, match="day or the month first"):
+        pannier.read("dated.csv", where=condition)
+    with pytest.raises(InputError, match="day or the month first"):
+        pannier.read("dated.csv", keep="day").filter(condition)
+
+
+def test_files_must_agree_on_what_an_attribute_is():
+    Path("a1.csv").write_text("order,item,day\n1,a,03/04/2024\n")
+    Path("a2.csv").write_text("order,item,day\n2,a,03/04/2024\n3,b,25/04/2024\n")
+    with pytest.raises(InputError, match="dates in only some of the files"):
+        pannier.read("a?.csv", keep="day")
+    days = pannier.read("a?.csv", keep="STRPTIME(day, '%d/%m/%Y') AS day").attributes["day"]
+    assert days.dt.day().to_list() == [3, 3, 25]
+
+
+def test_what_where_drops_does_not_come_back_from_the_table():
+    options = {"where": "country = 'France'", "transaction_table": {"order": [1, 2, 3]}}
+    assert pannier.read("orders.csv", **options).ids == ["1", "3"]
+    assert pannier.read("orders.csv", **options, keep_empty=True).ids == ["1", "2", "3"]
+    with pytest.warns(PannierWarning, match="keep_empty"):
+        data = pannier.read("orders.csv", **options | {"transaction_table": {"order": [1, 2, 3, 4]}})
+    assert data.ids == ["1", "3", "4"]
+
+
+def test_names_and_frequencies_that_would_be_lost():
+    with pytest.raises(InputError, match="two different columns the name 'x'"):
+        pannier.read("orders.csv", keep=["zip AS x", "country AS x"])
+    Path("counted.csv").write_text("order;item;n\n1;a;1.000\n2;b;7\n")
+    with pytest.raises(InputError, match="line 2 may be thousands"):
+        pannier.read("counted.csv", frequency="n")
+    names = {"item": [1], "item_attribute": [2], "^x$": [3], "*": [4]}
+    long = pannier.Transactions.from_baskets([["a"]]).with_attributes(names).to_long()
+    assert long.row(0)[3:] == (1, 2, 3, 4)
+
+
+def test_a_common_placeholder_is_a_doubt():
+    Path("till.csv").write_text("order,item\n" + "".join(f"{at},tea\n{at},NONE\n" for at in range(20)))
+    with pytest.warns(PannierWarning, match="'NONE' counts as an item"):
+        pannier.read("till.csv")

@@ -37,9 +37,6 @@ def test_rows_are_cut_joined_and_filtered_as_lists_are(lists, more, choice):
 def test_rows_are_sorted_as_lists_are(lists):
     rows, ordered = as_rows(lists), [sorted(row) for row in lists]
     assert as_lists(sorting.sort_rows(rows)) == ordered
-    assert (
-        as_lists(rows.with_entries(rows.offsets, sorting.order_within(rows.offsets, rows.items))) == ordered
-    )
     flipped = [sorted((9 - item, chance) for item, chance in row) for row in lists]
     assert as_lists(sorting.sort_rows(rows, np.arange(9, -1, -1, dtype=np.int32))) == flipped
 

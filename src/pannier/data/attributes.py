@@ -11,7 +11,7 @@ from pannier.ingest.sql import passing
 from pannier.ingest.table import Table, as_table, as_text
 from pannier.model.arrays import Array
 from pannier.model.errors import InputError
-from pannier.model.text import counted, listed, printable, quoted
+from pannier.model.text import cause_of, counted, listed, quoted
 
 
 def attribute_columns(table: Table, keys: list[int]) -> pl.DataFrame:
@@ -60,7 +60,7 @@ def mask_of(condition: Any, attributes: pl.DataFrame) -> pl.Series:
         try:
             condition = attributes.with_columns(condition.alias("condition"))["condition"]
         except pl.exceptions.PolarsError as error:
-            cause = printable(str(error).partition("\n")[0][:200])
+            cause = cause_of(error)
             raise InputError(f"The condition cannot be computed: {cause}. {table.about_columns()}") from None
     if isinstance(condition, pl.Series) and condition.dtype == pl.Boolean:
         condition = condition.fill_null(False)
@@ -75,7 +75,10 @@ def mask_of(condition: Any, attributes: pl.DataFrame) -> pl.Series:
 
 def beside(frame: pl.DataFrame, attributes: pl.DataFrame, rows: Array | pl.Series) -> pl.DataFrame:
     """A frame with the attributes of these transactions. One that has a column's name gets a suffix."""
-    return frame.with_columns(
-        column.gather(rows).alias(column.name + "_attribute" * (column.name in frame.columns))
-        for column in attributes
-    )
+    columns = frame.to_dict()
+    for column in attributes.select(pl.all().gather(pl.Series(rows))):
+        name = column.name
+        while name in columns or (name != column.name and name in attributes.columns):
+            name += "_attribute"
+        columns[name] = column
+    return pl.DataFrame(columns)

@@ -102,8 +102,22 @@ def stacked(frames: Sequence[pl.DataFrame | None]) -> pl.DataFrame | None:
     present = [frame for frame in frames if frame is not None]
     if len(present) < len(frames):
         return None
+    for name in present[0].columns if present else ():
+        _refuse_mixed([frame[name] for frame in present if name in frame.columns and frame[name].count()])
     # A file whose column is empty says nothing about its type.
     blanks = [[pl.lit(None).alias(each.name) for each in frame if not each.count()] for frame in present]
     filled = [frame.with_columns(blank) for frame, blank in zip(present[1:], blanks[1:], strict=True)]
     first = present[0].with_columns(blanks[0]) if any(map(len, filled)) else present[0]
     return pl.concat([first, *filled], how="vertical_relaxed")
+
+
+def _refuse_mixed(parts: list[pl.Series]) -> None:
+    """As text again, a date or a fraction would not be spelled as it is in the files that stayed text."""
+    texts = [part for part in parts if part.dtype == pl.String]
+    if texts and (others := [part for part in parts if part.dtype.is_temporal() or part.dtype.is_float()]):
+        name, is_date = texts[0].name, others[0].dtype.is_temporal()
+        sql = f"STRPTIME({name}, '%d/%m/%Y')" if is_date else f"CAST({name} AS TEXT)"
+        raise InputError(
+            f"{quoted(name)} holds {'dates' if is_date else 'numbers'} in only some of the files. "
+            f"Say how to read it, as in {option('keep', f'{sql} AS {name}')}."
+        )

@@ -17,6 +17,8 @@ from pannier.model.errors import InputError
 from pannier.model.mentions import option
 from pannier.model.text import folded, quoted
 
+_THOUSANDS = r"^[1-9][0-9]{0,2}\.000$"
+
 
 @dataclass(frozen=True)
 class Context:
@@ -58,10 +60,10 @@ class Context:
             )
         attributes = [_attribute(table, entry) for entry in self.keep]
         if self.frequency is not None:
-            attributes.append(
-                frequencies(table.values(table.find(self.frequency, "frequency")), table.locate)
-            )
+            attributes.append(_frequencies(table, table.find(self.frequency, "frequency")))
         by_name = {column.name: column for column in attributes}
+        if twice := [each.name for each in attributes if not each.equals(by_name[each.name])]:
+            raise InputError(f"{option('keep')} gives two different columns the name {quoted(twice[0])}")
         draft = build(replace(table, attributes=pl.DataFrame(by_name) if by_name else None))
         if self.about_items:
             if draft.summary.layout != "long":
@@ -95,6 +97,14 @@ def item_values(table: Table, item: int, about_items: Sequence[tuple[str, Column
         .with_columns(keyword=pl.lit(keyword))
         for keyword, column in about_items
     )
+
+
+def _frequencies(table: Table, position: int) -> pl.Series:
+    if table.is_text and len(rows := table.column(position).str.contains(_THOUSANDS).arg_true()):
+        raise InputError(
+            f"The {option('frequency')} in {table.locate(rows[0])} may be thousands. Write it with no point."
+        )
+    return frequencies(table.values(position), table.locate)
 
 
 def _is_sql(names: Sequence[object], entry: Column) -> bool:

@@ -5,14 +5,14 @@ import re
 import polars as pl
 
 from pannier.ingest.attributes import DATE
-from pannier.ingest.table import Table
+from pannier.ingest.labels import clean_text
+from pannier.ingest.table import Table, as_text
 from pannier.model.errors import InputError
 from pannier.model.mentions import option
-from pannier.model.text import printable, quoted
+from pannier.model.text import cause_of, quoted
 
 _QUOTATIONS = r"""'[^']*'|"[^"]*"|`[^`]*`"""
 _READERS = r"(?i)read_(?:csv|ipc|json|parquet)"
-_BEFORE_TEXT = r"""["`]?\s*(?:(?:NOT\s+)?(?:I?LIKE|IN\s*\()|=|<>|!=)\s*'"""
 
 
 def columns_in(sql: str, argument: str) -> list[str]:
@@ -35,7 +35,7 @@ def computed(table: Table, sql: str, argument: str) -> pl.Series:
             f"SELECT {sql}\nFROM self"
         )  # unlike sql_expr, this compares '2024-01-31' as a date
     except pl.exceptions.PolarsError as error:
-        cause = printable(str(error).partition("\n")[0][:200])
+        cause = cause_of(error)
         raise InputError(
             f"{option(argument)} cannot compute {quoted(sql)}: {cause}. Text stands in 'single quotes', "
             f'and a name with spaces in "double" ones. {table.about_columns()}'
@@ -57,12 +57,26 @@ def passing(table: Table, condition: str, argument: str) -> pl.Series:
 
 
 def _operand(table: Table, name: str, sql: str, argument: str) -> pl.Series:
-    column = table.values(table.find(name, argument)).alias(name)
-    if column.dtype.is_integer() and re.search(re.escape(name) + _BEFORE_TEXT, sql, re.IGNORECASE):
-        return column.cast(pl.String)  # codes that happen to be all digits
-    if table.is_text and column.dtype == pl.String and column.head(100).str.contains(DATE).all():
-        is_ordered = re.search(rf"""(?i){re.escape(name)}["`]?\s*(?:<(?!>)|>|BETWEEN)""", sql)
-        if is_ordered and not column.head(100).str.contains("^[0-9]{4}").all():
+    """A column with the type that it seems to have, or as text where the expression treats it so."""
+
+    def stands(before: str, after: str = "") -> bool:
+        return bool(re.search(rf"""(?i){before}\s*["`]?(?<!\w){re.escape(name)}(?!\w)["`]?\s*{after}""", sql))
+
+    position, equals = table.find(name, argument), r"(?:(?:NOT\s+)?IN\s*\(|=|<>|!=)\s*'"
+    column = table.values(position).alias(name)
+    is_read_as_text = stands(r"STRPTIME\s*\(") or stands("", r"(?:(?:NOT\s+)?I?LIKE|AS\s+(?:TEXT|VARCHAR))\b")
+    if is_read_as_text or (column.dtype.is_numeric() and stands("", equals)):  # codes may look like numbers
+        return clean_text(as_text(table.column(position))).alias(name)
+    if column.dtype.is_temporal() and table.is_text and stands("", equals + "(?![0-9]{4})"):
+        return clean_text(table.column(position)).alias(name)
+    some = column.drop_nulls().head(100)
+    if (
+        column.dtype == pl.String
+        and some.str.contains(DATE).all()
+        and not some.str.contains("^[0-9]{4}").all()
+    ):
+        is_ordered = stands("", "(?:<(?!>)|>|BETWEEN)") or stands("(?:(?<!<)>|<)=?")
+        if is_ordered or stands(r"\bFROM") or stands("", equals + "[0-9]{4}"):
             raise InputError(
                 f"The dates in {quoted(name)} may have the day or the month first. "
                 f"Say which, as in STRPTIME({name}, '%d/%m/%Y')."

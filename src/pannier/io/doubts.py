@@ -4,6 +4,7 @@ from difflib import get_close_matches
 
 import polars as pl
 
+from pannier.ingest.attributes import MISSING
 from pannier.io.globs import SHARED_IDS
 from pannier.io.options import Options
 from pannier.io.source import as_seen
@@ -12,7 +13,9 @@ from pannier.io.text.lists import QUANTITY
 from pannier.model.catalog import Catalog
 from pannier.model.mentions import option
 from pannier.model.summary import Summary
-from pannier.model.text import counted, listed
+from pannier.model.text import counted, listed, quoted
+
+_OFTEN = 10
 
 
 def about_spellings(catalog: Catalog) -> list[str]:
@@ -34,6 +37,17 @@ def about_spellings(catalog: Catalog) -> list[str]:
             f"To make them one, use {option('roll_up')} with an {option('item_table')}."
         )
     return doubts
+
+
+def about_placeholders(catalog: Catalog) -> list[str]:
+    """A common item whose name says that there is none."""
+    if catalog.names.dtype != pl.String:
+        return []
+    common = catalog.names[catalog.first_reaching(max(catalog.transactions / 100, _OFTEN)) :]
+    return [
+        f"{quoted(name)} counts as an item. If it stands for none, add {option('ignore', name)}."
+        for name in common.filter(common.str.to_lowercase().is_in(MISSING))
+    ]
 
 
 def _alike(catalog: Catalog, keys: pl.Series) -> list[list[str]]:

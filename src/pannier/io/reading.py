@@ -18,10 +18,10 @@ from pannier.ingest.entries import Repeats, check_repeats
 from pannier.ingest.labels import clean_text
 from pannier.ingest.table import Column, Columns, as_text, one_or_several
 from pannier.io.atomic import PathLike, as_path, shown
-from pannier.io.doubts import about_folders, about_spellings, about_unmet
+from pannier.io.doubts import about_folders, about_placeholders, about_spellings, about_unmet
 from pannier.io.formats.folders import fixed_folder, partitions_of
 from pannier.io.formats.json import draft_json, looks_like_json
-from pannier.io.formats.orange import without_orange_rows
+from pannier.io.formats.orange import as_orange_table
 from pannier.io.formats.parquet import PARQUET_MARK, parquet_table
 from pannier.io.formats.workbook import has_error_cells, sheet_cells
 from pannier.io.globs import combine
@@ -149,6 +149,15 @@ def read(
     source = name_of(paths[0]) if len(paths) == 1 else f"{shown(path)} ({len(paths)} files)"
     read_all = _read_files if client is None else partial(remote_reader("files"), client)
     data, model = read_all(paths, source, given, repeats)
+    unfiltered = data
+    if beside.transactions is not None and where is not None and not keep_empty:
+        # What `where` drops must not come back from the table as an empty transaction.
+        if STDIN in paths:
+            raise InputError(
+                f"With {option('where')} and {option('transaction_table')}, name a file for the data"
+            )
+        everything = replace(given, context=replace(given.context, keep_empty=True))
+        unfiltered = read_all(paths, source, everything, repeats)[0]
     with naming(source):
         if not len(data) and beside.total is None and beside.transactions is None:
             raise InputError("There are no transactions: " + _why_none(given, model))
@@ -157,7 +166,8 @@ def read(
         if ignore_case and model.item_values is not None:
             data = data.rename(commonest(model.item_values.filter(keyword=SPELLING)))
         doubts = [] if roll_up is not None else about_spellings(data.catalog)
-        data = beside.added_to(data.with_bins(bins), model.item_values, given.ignore)
+        doubts += about_placeholders(data.catalog)
+        data = beside.added_to(data.with_bins(bins), model.item_values, given.ignore, unfiltered)
     if not beside.about_items:
         doubts += about_unmet(ignored, data.catalog, model.summary)
     warn(*model.summary.doubts, *doubts, *about_folders(given, model.summary))
@@ -219,8 +229,8 @@ def _draft_content(path: str, given: Options) -> Draft:
             raise InputError(message)
     content, encoding = to_utf8(content, given.encoding)
     content = plain_lines(content)
-    if suffix == ".tab":
-        content, given = without_orange_rows(content, given)
+    if suffix == ".tab" and given.layout != "baskets" and (orange := as_orange_table(content, given)):
+        return draft_text(*orange).described("skipped Orange's types and flags", encoding=encoding)
     is_json = suffix in (".json", *_JSON_LINES) or looks_like_json(content)
     if is_json and given.separator is None and not content.isspace():
         draft = draft_json(content, given, is_lines=suffix in _JSON_LINES)

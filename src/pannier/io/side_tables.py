@@ -20,7 +20,7 @@ from pannier.io.source import ZIP_MARK, as_seen, load, name_of, naming, plain_li
 from pannier.io.text.dialect import find_separator, split_preamble
 from pannier.io.text.grid import Grid
 from pannier.io.text.header import Headed, header_row
-from pannier.model.errors import InputError
+from pannier.model.errors import InputError, warn
 from pannier.model.mentions import option
 from pannier.model.text import counted, folded
 from pannier.model.thresholds import whole
@@ -58,9 +58,13 @@ class SideTables:
         return replace(context, keep=keep, about_items=about)
 
     def added_to(
-        self, data: Transactions, in_file: pl.DataFrame | None, ignore: frozenset[str]
+        self,
+        data: Transactions,
+        in_file: pl.DataFrame | None,
+        ignore: frozenset[str],
+        unfiltered: Transactions,
     ) -> Transactions:
-        """`in_file` is what the data's own columns say about its items."""
+        """`in_file` is what the data's own columns say about its items. `unfiltered` has all its ids."""
         for keyword, column in self.about_items:
             values = (
                 item_values(self.items, 0, [(keyword, column)])
@@ -75,7 +79,7 @@ class SideTables:
             data = data.without(unwanted)
         if self.transactions is not None:
             with naming(option("transaction_table")):
-                data = _with_all_of(data, self.transactions)
+                data = _with_all_of(data, self.transactions, unfiltered)
         if self.total is not None and self.total < len(data):
             raise InputError(
                 f"{option('total')} is {self.total:,}, but there are {counted(len(data), 'transaction')}"
@@ -87,9 +91,9 @@ def _has(table: Table | None, column: Column) -> bool:
     return table is not None and folded(column) in map(folded, table.names[1:])
 
 
-def _with_all_of(data: Transactions, table: Table) -> Transactions:
+def _with_all_of(data: Transactions, table: Table, unfiltered: Transactions) -> Transactions:
     """With the table's columns as attributes, and an empty transaction for each id that only it has."""
-    ids = data.ids_at(np.arange(len(data)))
+    ids = unfiltered.ids_at(np.arange(len(unfiltered)))
     types = [field.dtype for field in ids.dtype.fields] if isinstance(ids.dtype, pl.Struct) else [ids.dtype]
     keys = list(range(min(len(types), len(table.names))))
     rows, theirs = matching_rows(ids, table, keys)
@@ -97,6 +101,12 @@ def _with_all_of(data: Transactions, table: Table) -> Transactions:
         parts = [part.cast(dtype, strict=False) for part, dtype in zip(theirs[absent], types, strict=True)]
         if any(part.has_nulls() for part in parts):
             raise InputError("Some of the table's ids are text, and those of the data are not")
+        if len(data) < len(unfiltered):
+            warn(
+                f"{counted(len(absent), 'transaction')} that only the table has count as empty, but "
+                f"{len(unfiltered) - len(data):,} that {option('where')} emptied are left out. "
+                f"To count those too, add {option('keep_empty', True)}."
+            )
         added = as_ids(pl.DataFrame(parts))
         data = data.with_empty(
             len(absent), added.struct.rename_fields(ids.struct.fields) if len(parts) > 1 else added

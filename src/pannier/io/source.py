@@ -25,7 +25,7 @@ from pannier.model.limits import (
     require_at_most,
     require_memory,
 )
-from pannier.model.text import listed, printable, quoted, read_options
+from pannier.model.text import cause_of, listed, printable, quoted, read_options
 
 STDIN = "-"
 ZIP_MARK = b"PK\x03\x04"
@@ -89,7 +89,7 @@ def parsing(kind: str) -> Iterator[None]:
     except PannierError, MemoryError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:
-        cause = printable(str(error).strip().partition("\n")[0][:200])
+        cause = cause_of(error)
         raise InputError(f"This is not a readable {kind} file ({cause})") from error
 
 

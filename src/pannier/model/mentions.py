@@ -62,4 +62,6 @@ def as_typed(keyword: str, value: object) -> str:
         return flag_of(keyword if value else f"no_{keyword}")
     if isinstance(value, tuple | list):
         return " ".join(as_typed(keyword, each) for each in value)
-    return f"{flag_of(keyword)} {'none' if value is None else shlex.quote(str(value))}"
+    text = "none" if value is None else str(value)
+    is_sql = "'" in text and not re.search(r'["$`!\\]', text)  # shlex would spell each ' as '"'"'
+    return f'{flag_of(keyword)} "{text}"' if is_sql else f"{flag_of(keyword)} {shlex.quote(text)}"

@@ -40,12 +40,6 @@ def sort_rows(rows: Rows, ranks: Array | None = None) -> Rows:
     return out
 
 
-def order_within(offsets: Longs, values: Array) -> Array:
-    """The positions of the values, with each run between `offsets` in ascending order."""
-    runs, bits = Rows(offsets, values), int(values.max(initial=0)).bit_length()
-    return _sort_keys(runs.owners().astype(np.int64) << bits | values, bits + runs.height.bit_length())
-
-
 def stable_order(keys: Array) -> Array:
     """The positions of whole numbers, none negative, from the lowest."""
     return _sort_keys(keys.astype(np.int64), int(keys.max(initial=0)).bit_length())

@@ -127,3 +127,8 @@ def _json_string(text: str) -> str:
 def sentence(text: str) -> str:
     """With a full stop, unless it has an end already."""
     return text if text.endswith((".", "?")) else f"{text}."
+
+
+def cause_of(error: BaseException) -> str:
+    """The start of a library's message, fit to be shown."""
+    return printable(str(error).strip().partition("\n")[0][:200])

@@ -267,12 +267,20 @@ def test_one_id_in_two_folders_is_doubted(tmp_path):
 )
 def test_orange_rows_of_types_and_flags_are_no_transactions(read, kinds, flags):
     text = f"name\tcap\tring\n{kinds}\n{flags}\nAl\tred\tone\nBo\ttan\t?\nCy\tred\ttwo\n"
-    found = read(text, "fungi.tab", layout="records")
+    found = read(text, "fungi.tab")
     assert baskets(found) == [["cap=red", "ring=one"], ["cap=tan"], ["cap=red", "ring=two"]]
 
 
-def test_other_tab_files_keep_every_row(read):
-    assert len(read("a\tb\nc\td\ne\nc\nf\tg\th\n", "letters.tab", layout="baskets")) == 5
+@pytest.mark.parametrize(
+    ("text", "options", "rows"),
+    [
+        ("a\tb\nc\td\nc\tm\na\tc\nb\td\n", {"layout": "baskets"}, 5),
+        ("tea\tjam\nwhole milk\trye bread\n\ntea\twhole milk\njam\n", {}, 4),
+        ("order\titem\norder 1\twhole milk\n\t\norder 2\ttea\norder 2\tjam\n", {}, 2),
+    ],
+)
+def test_other_tab_files_keep_every_row(read, text, options, rows):
+    assert len(read(text, "data.tab", **options)) == rows
 
 
 def test_a_row_of_units_is_no_transaction(read):

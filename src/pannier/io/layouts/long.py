@@ -48,6 +48,7 @@ def _read_rows(table: Table, given: Options) -> Draft:
         return read_list_column(table, roles.item, replace(given, transaction=keys))
     free = other_columns(table, [*roles.transaction, roles.item, *given.context.columns_tested(table.names)])
     counts = [at for at in usual(table.names, "count") if at in free and at != roles.probability]
+    counts = counts if given.context.frequency is None else []
     draft = draft.doubted(*_nothing_counted(table, counts))
     if given.certain or roles.probability is not None:
         return draft
