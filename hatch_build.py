@@ -38,7 +38,7 @@ class Kernels(BuildHookInterface):
 
         from pannier.kernels.runtime.build import LEVELS, build
 
-        for level in LEVELS if levels == "all" else levels.split(","):
+        for level in LEVELS if levels == "all" else levels.replace(",", " ").split():
             self.app.display_info(f"Compiling pannier's kernels for: {level}")
             build(self.folder / level, level, os.process_cpu_count() or 1)
         return [f"numba=={numba.__version__}", f"llvmlite=={llvmlite.__version__}"]

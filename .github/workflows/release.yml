@@ -9,6 +9,9 @@ permissions:
   contents: read
 
 jobs:
+  tests:
+    uses: ./.github/workflows/ci.yml
+
   wheel:
     runs-on: ${{ matrix.system }}
     strategy:
@@ -58,7 +61,7 @@ jobs:
 
   release:
     if: github.ref_type == 'tag'
-    needs: [wheel, sdist]
+    needs: [tests, wheel, sdist]
     runs-on: ubuntu-latest
     permissions:
       contents: write

@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 import pannier
 from benchmarks.nulls import sized
 from pannier import InputError, Transactions, compare, discover, exclusive_groups
+from pannier.chance.corrections import weighted_tests
 
 pytestmark = pytest.mark.compiled
 
@@ -211,3 +212,34 @@ def test_christmas_sets_the_last_quarter_apart(real_data):
         found.filter(pl.col("itemset").str.contains("CHRISTMAS"))["group"].value_counts(sort=True).row(0)[0]
         == 4
     )
+
+
+def test_rare_items_do_not_drown_a_pair_of_common_ones():
+    random = np.random.default_rng(0)
+    present = random.random((1000, 3000)) < 0.008
+    present[:, 0] = random.random(1000) < 0.3
+    present[:, 1] = random.random(1000) < np.where(present[:, 0], 0.08, 0.17)
+    data = Transactions.from_matrix(present)
+    p_value = pannier.exclusive_pairs(data, min_count=100)["p_value"].item()
+    assert p_value * math.comb(3000, 2) > 0.05
+    assert discover(data).select("kind", "items").rows() == [("apart", [0, 1])]
+
+
+@pytest.mark.parametrize("examined", [2, 3, 50])
+def test_the_shares_of_the_level_add_up_to_one(examined):
+    tests = weighted_tests(examined + 7, examined)[7:]
+    partners = np.arange(examined)[::-1]
+    assert (2 * partners / tests).sum() == pytest.approx(1)
+
+
+def test_the_transactions_behind_a_difference_are_those_of_its_group():
+    baskets = 40 * [["ice"], ["soup"]] + 5 * [["soup"]]
+    hashes = pl.Series([2**63 + at for at in range(85)], dtype=pl.UInt64)
+    known = {"month": 40 * [7, 1] + 5 * [7], "pack": 50 * [1] + 35 * [2], "hash": hashes}
+    data = Transactions.from_baskets(baskets).with_attributes(pl.DataFrame(known))
+    row = compare(data, "month").filter(group=1)
+    assert len(pannier.supporting(row, data)) == row["count"].item() == 40
+    twice = data.with_attributes({"copy": known["month"]})
+    with pytest.raises(InputError, match="which attribute"):
+        pannier.supporting(row, twice)
+    assert len(pannier.supporting(row, twice, by="month")) == 40

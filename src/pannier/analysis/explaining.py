@@ -33,10 +33,17 @@ def why_nothing(miner: Callable[..., pl.DataFrame], data: Transactions, **option
         return f"Some would pass, but for {option('strata')}: differences between the strata explain them."
     null = Null.checked(data, options.get("chance", "matched"))
     if null.kind != INDEPENDENT and finds(chance="independent", strata=None, unit=None):
+        # A detector's log has mostly lone items, and no row for a silent recording.
+        sizes = data.collect().rows.sizes()
+        if data.is_uncertain and sizes.min() > 0 and 2 * (sizes == 1).sum() > len(sizes):
+            return (
+                "Most transactions hold one item, and none is empty. If the file leaves out the empty ones, "
+                f"give the number of all in {option('total')}."
+            )
         return (
             "Some pass Fisher's test, but the sizes of the transactions alone could explain them. "
             f"If size is beside the point here, use {option('chance', 'independent')}."
         )
     if len(data) < _FEW_TRANSACTIONS:
         return f"With {counted(len(data), 'transaction')}, only the plainest pattern could be told from luck."
-    return "Nothing differs from chance by more than luck explains."
+    return "Nothing that was examined differs from chance by more than luck explains among so many tests."

@@ -9,7 +9,7 @@ from pannier.analysis.recommendation import as_baskets, recommend
 from pannier.analysis.worlds import sample_world
 from pannier.data.transactions import Data, Transactions
 from pannier.model.arrays import Array, Rows
-from pannier.model.errors import InputError
+from pannier.model.errors import InputError, warn
 from pannier.model.thresholds import whole
 
 
@@ -45,6 +45,8 @@ def evaluate_recommendations(
 
     data = Transactions(replace(world.catalog, transactions=shown.height), shown)
     suggested = recommend(rules, data, top, threads=threads, progress=progress)
+    if len(rules) and suggested.is_empty():
+        warn("No rule applies to any basket. Were both read with the same items and labels?")
     wanted = world.catalog.names.gather(hidden).gather(suggested["basket"])
     places = suggested["rank"].filter(suggested["item"].cast(pl.String) == wanted.cast(pl.String)).to_numpy()
     popular, covered = _places_by_popularity(shown, hidden, len(world.catalog))

@@ -14,6 +14,7 @@ from pannier.execution.job import Job
 from pannier.execution.parts import map_parts
 from pannier.execution.workspace import Workspace
 from pannier.findings.compare import compared_by, group_labels
+from pannier.ingest.table import Column
 from pannier.kernels.counting.one_itemset import fill_chances
 from pannier.mining.steps.lists import pick_lists, sorted_within
 from pannier.model.arrays import Ints, Longs, Reals, Rows
@@ -22,12 +23,15 @@ from pannier.model.lists import itemset_column
 from pannier.model.results import COMPARISON, kind_of
 
 
-def supporting(pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data: Data) -> pl.DataFrame:
+def supporting(
+    pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data: Data, *, by: Column | None = None
+) -> pl.DataFrame:
     """The transactions in which one row of a result holds, the likeliest first, with items and attributes.
 
     `pattern` is a frame of one row, a mapping such as `result.row(0, named=True)`, or what `iter_itemsets`
     yields. For a dissociation or an exclusive pair these are the exceptions, which hold both sides. The
-    chances add up to the pattern's count, or to its join.
+    chances add up to the pattern's count, or to its join. For a row of `compare`, `by` names the groups'
+    attribute if several could be it.
 
     >>> supporting({"itemset": ["milk", "tea"]}, [["tea"], {"tea": 1, "milk": 0.5, "jam": 1}]).rows()
     [(1, 0.5, ['jam', 'milk', 'tea'])]
@@ -52,9 +56,10 @@ def supporting(pattern: pl.DataFrame | Mapping[str, Any] | tuple[Any, ...], data
         "items": itemset_column(catalog.labels, offsets, places),
     }
     found = beside(pl.DataFrame(columns), data.attributes, numbers)
-    if kind is COMPARISON and len(fitting := compared_by(row, data)) == 1:
+    if kind is COMPARISON:
         found = found.filter(
-            group_labels(data, fitting[0]).cast(pl.String).gather(numbers) == str(row["group"][0])
+            group_labels(data, compared_by(row, data, by)).cast(pl.String).gather(numbers)
+            == str(row["group"][0])
         )
     return found.sort("chance", descending=True, maintain_order=True)
 

@@ -35,7 +35,7 @@ class _Group(click.Group):
     options_metavar="",
     epilog="\b\nExample, on generated data:\n"
     "  pannier generate shop -o shop.csv\n"
-    "  pannier rules shop.csv --min-support 2%\n\n"
+    "  pannier discover shop.csv\n\n"
     "`pannier COMMAND --help` has the options of each command.",
 )
 @click.version_option(pannier.__version__, message="pannier %(version)s")

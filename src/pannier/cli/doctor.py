@@ -23,7 +23,10 @@ _LIBRARIES = ("numba", "llvmlite", "numpy", "polars")
 
 @command([], {"Options": [option("compile"), option("progress")]}, "pannier doctor --compile")
 def doctor(compile: bool, progress: bool | None) -> None:
-    """Which compiled kernels are in use and why, and what pannier sees of this machine."""
+    """Which compiled kernels are in use, and why.
+
+    Also the versions, cores and memory that pannier sees.
+    """
     if compile:
         _compile(progress)
     folder, reason = choose()

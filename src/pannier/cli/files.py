@@ -48,7 +48,9 @@ class Source:
         reading |= {switch: reading[switch] or None for switch in ("keep_empty", "ignore_case")}
         if reading["scheduler"] is not None and reading["workers"] is not None:
             raise InputError("Give --scheduler or --workers, not both")
-        named = [settings.get("unit"), settings.get("by"), *settings.get("strata", ())]
+        # Records have their columns anyway, and cut numbers into intervals that make better groups.
+        by = None if reading["layout"] == "records" else settings.get("by")
+        named = [settings.get("unit"), by, *settings.get("strata", ())]
         reading["keep"] += tuple(name for name in named if name and not _is_made(name, reading["keep"]))
         return cls(settings.pop("file"), given(reading))
 

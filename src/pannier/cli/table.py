@@ -23,7 +23,10 @@ _ESSENTIAL = ("lift", "p_adjusted", "probability", "count")
 def show_table(frame: pl.DataFrame, total: str, *, rows: int = ROWS) -> None:
     """Print the first rows, and under them the `total` and what is not shown."""
     console = Console(highlight=False, markup=False, emoji=False)
-    head = to_text(frame.head(rows))
+    head = frame.head(rows)
+    if "items" in head.columns and head["items"].dtype == pl.List:  # AND would say that they all occur
+        head = head.with_columns(pl.col("items").cast(pl.List(pl.String)).list.join(", "))
+    head = to_text(head)
     cells = {"#": [str(row + 1) for row in range(len(head))]}
     cells |= {column.name: _cells(column) for column in head}
     texts = {column.name for column in head if not column.dtype.is_numeric()}
@@ -78,7 +81,8 @@ def _too_wide(cells: dict[str, list[str]], texts: set[str], width: int) -> list[
 def _cells(column: pl.Series) -> list[str]:
     if column.dtype.is_float():
         decimals = _decimals(column)
-        return ["" if value is None else _real(value, decimals) for value in column]
+        nothing = "<1e-300" if column.name in ("p_value", "p_adjusted") else _real(0, decimals)
+        return ["" if value is None else _real(value, decimals) if value else nothing for value in column]
     is_count = column.dtype.is_integer() and "count" in column.name
     return ["" if value is None else f"{value:,}" if is_count else _text(value) for value in column]
 

@@ -40,7 +40,7 @@ def evaluate(result: str, output: str | None, **settings: Any) -> None:
 
 @command(
     [FILE, RESULT],
-    {"Question": options("row"), "Output": options("output"), **READING_SECTION},
+    {"Question": options("row by"), "Output": options("output"), **READING_SECTION},
     _SAVE_RULES,
     "pannier supporting shop.csv rules.csv --row 3",
 )
@@ -58,7 +58,7 @@ def supporting(result: str, row: int, output: str | None, **settings: Any) -> No
     pattern = patterns.slice(row - 1, 1)
     sides = to_text(pattern.select(*kind_of(pattern).sides)).row(0, named=True)
     data = source.load(remark=", ".join(f"{name} {text}" for name, text in sides.items()))
-    transactions = interruptibly(lambda: pannier.supporting(pattern, data))
+    transactions = interruptibly(lambda: pannier.supporting(pattern, data, by=settings.get("by")))
     deliver(transactions, output, "transaction")
     if transactions.is_empty():
         say("No transaction holds all of it.")

@@ -237,11 +237,15 @@ def group_labels(data: Transactions, by: Column) -> pl.Series:
     """Each transaction's group as a result names it: by an integer, or else by text."""
     own = described_by(data, by, "by")
     own = own.fill_nan(None) if own.dtype.is_float() else own
-    return own.cast(pl.Int64) if own.dtype.is_integer() else as_text(own).alias(own.name)
+    if own.dtype.is_integer() and (numbers := own.cast(pl.Int64, strict=False)).count() == own.count():
+        return numbers
+    return as_text(own).alias(own.name)
 
 
-def compared_by(result: pl.DataFrame, data: Transactions) -> list[str]:
-    """The attributes, and columns of records, that have a value for every group of a result."""
+def compared_by(result: pl.DataFrame, data: Transactions, by: Column | None) -> Column:
+    """`by`, or else the one attribute or column of records that has a value for every group of a result."""
+    if by is not None:
+        return by
     titles = (
         [] if data.catalog.columns is None else data.catalog.columns.drop_nulls().unique().sort().to_list()
     )
@@ -252,19 +256,36 @@ def compared_by(result: pl.DataFrame, data: Transactions) -> list[str]:
         for name in names
         if groups.is_in(group_labels(data, name).cast(pl.String).unique().implode()).all()
     ]
-    # Of several, a class with just these values is likelier than a column that has more.
-    fewest = min((group_labels(data, name).n_unique() for name in fitting), default=0)
-    return [name for name in fitting if group_labels(data, name).n_unique() == fewest]
+    # Of several, take the one with just these groups or, for a single group, one that gives it its size.
+    if len(fitting) > 1 and groups.n_unique() > 1:
+        fitting = [
+            name for name in fitting if group_labels(data, name).drop_nulls().n_unique() == groups.n_unique()
+        ]
+    elif (
+        len(fitting) > 1
+        and len(result)
+        and {"count", "support"} <= {*result.columns}
+        and result["support"][0]
+    ):
+        size = round(result["count"][0] / result["support"][0])
+        fitting = [
+            name for name in fitting if (group_labels(data, name).cast(pl.String) == groups[0]).sum() == size
+        ]
+    if not fitting or (len(fitting) > 1 and len(result)):
+        raise InputError(f"Say in {option('by')} which attribute holds the groups")
+    return fitting[0]
 
 
 def measure_comparison(saved: SavedPatterns) -> Measures:
     """The columns of a saved comparison, for `evaluate`."""
-    by, options = saved.options["by"], saved.options
-    fitting = compared_by(saved.result, saved.data) if by is None else [by]
-    if not fitting or (len(fitting) > 1 and len(saved.result)):
-        raise InputError(f"Say in {option('by')} which attribute holds the groups")
+    options = saved.options
     groups = _Groups.of(
-        saved.job, saved.data, fitting[0], options["chance"], options["strata"], options["unit"]
+        saved.job,
+        saved.data,
+        compared_by(saved.result, saved.data, options["by"]),
+        options["chance"],
+        options["strata"],
+        options["unit"],
     )
     names = groups.values.cast(pl.String).to_list()
     if lacking := set(saved.result["group"].cast(pl.String)).difference(names):

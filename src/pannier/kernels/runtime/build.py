@@ -38,6 +38,8 @@ def build(folder: Path, level: str, cores: int) -> None:
     """Fill a folder with the kernels of one of the `LEVELS`, or of this processor."""
     settings, needs = {}, Needs(software(), host_features(), has_fast_extract())
     if level != HOST:
+        if level not in LEVELS:
+            raise ValueError(f"PANNIER_LEVELS names {level!r}, which is none of {', '.join([HOST, *LEVELS])}")
         name, features, extracts = LEVELS[level]
         needs = Needs(software(), features.split(",") if features else [], extracts)
         asked = [f"+{each}" for each in needs.features if extracts or each != "bmi2"]
