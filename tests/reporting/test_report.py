@@ -202,7 +202,7 @@ def test_little_data_has_no_findings_and_says_why(page_of, data):
 @pytest.mark.parametrize("chance", [1, 0.9])
 def test_noise_shows_no_finding(page_of, chance):
     page = page_of([dict.fromkeys(basket, chance) for basket in noise()])
-    assert "No findings. Nothing differs from chance" in page.section("overview")
+    assert "No findings. Nothing that was examined differs" in page.section("overview")
     assert set(page.charts) == {"items"}
     assert not any(item[kind] for item in page.partners.values() for kind in ("together", "several", "apart"))
 

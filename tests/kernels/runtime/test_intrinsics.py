@@ -56,6 +56,19 @@ def on_numbers(values, at, limit, out, flag):
 
 
 @numba.njit
+def on_runs(values, at, out, first, step):
+    simd.copy_run(values, at, out, 1)
+    simd.fill_run(out, 18, first, step)
+
+
+def test_runs_are_copied_and_filled():
+    values, out = np.arange(40, dtype=np.uint32) ** 2, np.full(36, -1, np.int32)
+    on_runs(values, 3, out, 7, 2)
+    expected = [-1, *values[3:19], -1, *range(7, 39, 2), -1, -1]
+    assert out.tolist() == expected
+
+
+@numba.njit
 def on_scratch(scratch, size):
     reals, at = take(scratch, size, np.float64), scratch[TOP]
     halves = take(scratch, size, np.int32)
@@ -92,6 +105,8 @@ def overruns():
         "store": (lambda at, cells, values: simd.store(cells, at, simd.nothing(cells)), 8),
         "add_totals": (lambda at, cells, values: add_nothing(cells, at), 12),
         "count_below": (lambda at, cells, values: simd.count_below(values, at, np.int32(1)), 0),
+        "copy_run": (lambda at, cells, values: simd.copy_run(values, at, values, 0), 0),
+        "fill_run": (lambda at, cells, values: simd.fill_run(values, at, 0, 1), 0),
         "view": (lambda at, cells, values: len(view(cells, at, 4, values)), 14),
         "column": (lambda at, cells, values: len(column(Matrix(cells, 8), at)), 1),
     }
@@ -129,7 +144,7 @@ def test_no_intrinsic_is_left_out():
         for name, value in vars(importlib.import_module(module.name)).items()
         if isinstance(value, numba.core.extending._Intrinsic)
     }
-    probes = on_columns, on_words, on_numbers, on_scratch
+    probes = on_columns, on_words, on_numbers, on_runs, on_scratch
     assert len(intrinsics) > 10
     assert intrinsics <= {name for probe in probes for name in probe.py_func.__code__.co_names}
 
@@ -141,7 +156,7 @@ def test_a_processor_without_pext_can_be_asked_for():
 
 
 def test_bounds_checking_sees_into_the_intrinsics():
-    assert len(in_a_process(overruns, NUMBA_BOUNDSCHECK="1")) == 7
+    assert len(in_a_process(overruns, NUMBA_BOUNDSCHECK="1")) == 9
 
 
 if __name__ == "__main__":

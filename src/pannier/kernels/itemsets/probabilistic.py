@@ -4,6 +4,7 @@ An itemset's *frequentness probability* is the probability that its count reache
 fall as an itemset grows, so Eclat prunes by it as it does by the count. `stats.poisson_binomial` computes it.
 """
 
+import math
 from typing import NamedTuple
 
 from pannier.kernels.runtime.jit import helper, inline
@@ -11,6 +12,7 @@ from pannier.kernels.stats.poisson_binomial import bounds, reach, tail
 from pannier.model.arrays import Longs, Reals
 
 _FAINT = 1e-300
+_BERRY_ESSEEN = 0.57  # over the standard deviation, it bounds the error of a normal tail (Shevtsova, 2010)
 
 
 class Frequentness(NamedTuple):
@@ -33,9 +35,18 @@ def is_settled(mean: float, variance: float, frequentness: Frequentness | None) 
 def probability_of_reaching(
     chances: Reals, mean: float, variance: float, frequentness: Frequentness, scratch: Longs
 ) -> float:
-    """P(count >= needed), which is 0 only if that is impossible. Asked for 'surely', it is 0 or 1."""
+    """P(count >= needed), which is 0 only if that is impossible. Asked for 'surely', it is 0 or 1.
+
+    Below the least that passes, it may be only an upper bound.
+    """
     if frequentness.least == 1:
         return 1.0 if bounds(chances)[0] >= frequentness.needed else 0.0
+    if variance > 1:
+        spread = math.sqrt(variance)
+        normal = math.erfc((frequentness.needed - mean) / (spread * math.sqrt(2.0))) / 2
+        highest = normal + _BERRY_ESSEEN / spread
+        if highest < frequentness.least:
+            return highest
     probability = tail(chances, mean, max(variance, 0.0), frequentness.needed, scratch)
     if probability > 1e-11 or frequentness.least > 1e-11:
         return probability
