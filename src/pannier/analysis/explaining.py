@@ -33,9 +33,7 @@ def why_nothing(miner: Callable[..., pl.DataFrame], data: Transactions, **option
         return f"Some would pass, but for {option('strata')}: differences between the strata explain them."
     null = Null.checked(data, options.get("chance", "matched"))
     if null.kind != INDEPENDENT and finds(chance="independent", strata=None, unit=None):
-        # A detector's log has mostly lone items, and no row for a silent recording.
-        sizes = data.collect().rows.sizes()
-        if data.is_uncertain and sizes.min() > 0 and 2 * (sizes == 1).sum() > len(sizes):
+        if data.is_uncertain and _is_like_a_log(data):
             return (
                 "Most transactions hold one item, and none is empty. If the file leaves out the empty ones, "
                 f"give the number of all in {option('total')}."
@@ -47,3 +45,9 @@ def why_nothing(miner: Callable[..., pl.DataFrame], data: Transactions, **option
     if len(data) < _FEW_TRANSACTIONS:
         return f"With {counted(len(data), 'transaction')}, only the plainest pattern could be told from luck."
     return "Nothing that was examined differs from chance by more than luck explains among so many tests."
+
+
+def _is_like_a_log(data: Transactions) -> bool:
+    """A detector's log has mostly lone items, and no row for a silent recording."""
+    sizes = data.collect().rows.sizes()
+    return bool(sizes.min() > 0 and 2 * (sizes == 1).sum() > len(sizes))

@@ -99,15 +99,15 @@ class ClusterTransactions(Transactions):
         with Job(progress=False) as job:
             tasks = Tasks(self.client, job)
             sent = tasks.send((self._catalog, names))
-            masks = [
+            picks = [
                 None
                 if kept is None
                 else tasks.send(kept[slice(*np.searchsorted(kept, (start, stop)))] - start)
                 for start, stop in pairwise(self._firsts)
             ]
             parts = [
-                tasks.submit(_regroup, part, first, sent, mask)
-                for part, first, mask in zip(self.parts, self._firsts.tolist(), masks, strict=False)
+                tasks.submit(_regroup, part, first, sent, picked)
+                for part, first, picked in zip(self.parts, self._firsts.tolist(), picks, strict=False)
             ]
             return type(self)(
                 self.client, *ranked(tasks, parts, self._summary)._replace(attributes=self._attributes)
@@ -132,8 +132,8 @@ class ClusterTransactions(Transactions):
         return changed
 
 
-def _regroup(part: Part, first: int, sent: Parcel, mask: Parcel | None) -> Unranked:
-    (catalog, names), ids, kept = sent.contents, part.ids, None if mask is None else mask.contents
+def _regroup(part: Part, first: int, sent: Parcel, picked: Parcel | None) -> Unranked:
+    (catalog, names), ids, kept = sent.contents, part.ids, None if picked is None else picked.contents
     if kept is not None:  # a transaction that had only its number keeps that
         ids = pl.Series("transaction", first + kept) if ids is None else ids.gather(kept)
     return unranked(Contents(*regrouped(catalog, part.rows(), names, kept), ids, Summary(), None))

@@ -53,10 +53,7 @@ class Links:
         `tests` has Bonferroni's factor, by the rank of a pair's rarer item.
         """
         self.chance, self.tests, self.level, self._drawn = chance, tests, level, drawn
-        self.floors, self.upward = (
-            np.array([least_surprise(level, each) for each in tests.tolist()]),
-            drawn is None,
-        )
+        self.floors, self.upward = (least_surprise(level, 1) + np.log(tests)) * (level < 1), drawn is None
         query = chance.pair_query(upward=self.upward, floor=self.floors, wanted=wanted, is_tested=False)
         batches = chance.pairs(Collector(chance.job, Limit(most, None, "pairs", "")), query)
         found = PairRecord(

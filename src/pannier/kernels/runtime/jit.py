@@ -55,7 +55,8 @@ class _Sealed(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
-                function.linkage = Linkage.internal
+                # Not `internal`, which keeps the name: other compiled code would then call this changed copy.
+                function.linkage = Linkage.private
         super()._optimize_final_module()
 
 
